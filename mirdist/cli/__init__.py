@@ -1,0 +1,1 @@
+"""Options in, one API call, a summary out."""

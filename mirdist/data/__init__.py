@@ -1,0 +1,1 @@
+"""Files, GEO, target databases, names and scales, brought into one prepared form."""

@@ -1,0 +1,1 @@
+"""Runs stages of tasks on Dask, with progress and resume. It knows no biology."""

@@ -1,0 +1,1 @@
+"""The analyses, as generators of stages of pure tasks. They know no Dask."""

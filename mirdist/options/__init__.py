@@ -1,0 +1,1 @@
+"""Every option, declared once for the CLI, the Python functions, catalogs and the manual."""

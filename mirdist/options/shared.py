@@ -1,0 +1,151 @@
+"""Groups of options that several commands share."""
+
+from dataclasses import MISSING, dataclass
+from typing import Any
+
+from mirdist.options.fields import Options, argument, option
+
+SCALES = ("auto", "log", "linear", "counts", "ct")
+DEFAULT_STORE = "mirdist-results"
+
+
+@dataclass(frozen=True)
+class NameOptions(Options):
+    """How gene and miRNA names are brought up to date."""
+
+    gene_names: Any = option(
+        None, "HGNC table, to map ids and old symbols to current ones.", object, metavar="FILE"
+    )
+    mirna_names: Any = option(
+        None, "miRBase aliases, to map old miRNA names to current ones.", object, metavar="FILE"
+    )
+    species: str | None = option(
+        None, "Species of the samples (human or mouse), if the file does not tell."
+    )
+
+
+@dataclass(frozen=True)
+class ReadOptions(NameOptions):
+    """How an expression table is read."""
+
+    samples: Any = option(
+        None, "Sample sheet: a table, CLS, series matrix or family SOFT.", object, metavar="FILE"
+    )
+    platform: Any = option(
+        None,
+        "Probe annotation; also picks one platform of a series.",
+        object,
+        metavar="FILE|GPL",
+    )
+    scale: str = option("auto", "Scale of the values.", choices=SCALES)
+
+
+@dataclass(frozen=True)
+class DataOptions(ReadOptions):
+    data: Any = argument("Expression: a file, Zarr store, URL or GEO accession.")
+
+
+@dataclass(frozen=True)
+class MirnaOptions(Options):
+    """A table of miRNA expression beside the genes'."""
+
+    mirna: Any = option(None, "miRNA expression.", object, metavar="DATA")
+    mirna_samples: Any = option(
+        None, "Sample sheet of the miRNA table, if it has its own.", object, metavar="FILE"
+    )
+    mirna_platform: Any = option(
+        None, "Probe annotation of the miRNA table.", object, metavar="FILE|GPL"
+    )
+    mirna_scale: str = option("auto", "Scale of the miRNA values.", choices=SCALES)
+    match_on: str | None = option(
+        None, "Column that pairs the two tables' samples when their ids differ.", metavar="COL"
+    )
+
+
+@dataclass(frozen=True)
+class TargetOptions(NameOptions):
+    """Which genes each miRNA targets."""
+
+    targets: Any = option(
+        (),
+        "Target file, or a database: mirtarbase (the default), mirtarbase:7.0, targetscan, mirdb.",
+        object,
+        repeats=True,
+        metavar="FILE|NAME",
+    )
+    min_databases: int = option(1, "Keep pairs that this many of the targets hold.", int, low=1)
+    evidence: str | None = option(
+        None,
+        "miRTarBase rows to use; strong unless given.",
+        choices=("strong", "assayed", "all"),
+    )
+    families: Any = option(
+        None, "Family table (TargetScan's), to use miRNA families.", object, metavar="FILE"
+    )
+
+
+@dataclass(frozen=True)
+class ShapeOptions(Options):
+    """Which samples take part, and how they are related."""
+
+    where: Any = option((), "Keep samples with this level.", repeats=True, metavar="COL=LEVEL")
+    derive: Any = option(
+        (), "Make a column from part of another.", repeats=True, metavar="NEW=COL:REGEX"
+    )
+    covariate: Any = option(
+        (), "Adjust for a column such as batch or tissue.", repeats=True, metavar="COL"
+    )
+    subject: str | None = option(
+        None,
+        "Column that says which samples come from one subject, or none. Found if not given.",
+        metavar="COL",
+    )
+
+
+@dataclass(frozen=True)
+class ContrastOptions(ShapeOptions):
+    """The two classes."""
+
+    label: str = option(MISSING, "Column that holds the classes.", metavar="COL")
+    positive: Any = option((), "Level of the positive class.", repeats=True, metavar="LEVEL")
+    negative: Any = option((), "Level of the negative class.", repeats=True, metavar="LEVEL")
+
+
+@dataclass(frozen=True)
+class ClusterOptions(Options):
+    """Where the work runs and where its results go. None of this changes a result."""
+
+    store: str | None = option(None, "Results store.", metavar="DIR|URL", cli_default=DEFAULT_STORE)
+    workers: int | None = option(
+        None, "Cores of the local cluster; all that are available if not given.", int, low=1
+    )
+    scheduler: str | None = option(None, "Address of a Dask scheduler.", metavar="ADDRESS")
+    client: Any = option(None, "A dask.distributed client to run on.", object, in_cli=False)
+    processes: bool = option(
+        False,
+        "Let a local cluster use processes for scikit-learn loops. A script then needs an "
+        "`if __name__ == '__main__'` guard.",
+        bool,
+        in_cli=False,
+        cli_default=True,
+    )
+    quiet: bool = option(False, "Show no progress.", bool)
+
+
+@dataclass(frozen=True)
+class RunOptions(ClusterOptions):
+    name: str | None = option(None, "The dataset's name in the store; its file name if not given.")
+    seed: int = option(0, "Seed of every random draw.", int, low=0, high=2**63 - 1)
+
+
+@dataclass(frozen=True)
+class GeneSetOptions(Options):
+    gene_sets: Any = option(
+        None, "Gene sets (GMT) to test the result's genes against.", object, metavar="FILE"
+    )
+
+
+@dataclass(frozen=True)
+class StoredRunOptions(Options):
+    store: Any = argument("Results store; in Python also a result.")
+    run: str | None = option(None, "Run id; the run last asked for if not given.", metavar="ID")

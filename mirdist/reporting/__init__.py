@@ -1,0 +1,1 @@
+"""Summaries, figures, pages and exports, made from stored tables alone."""

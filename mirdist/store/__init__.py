@@ -1,0 +1,1 @@
+"""Table schemas and the Parquet results store."""
