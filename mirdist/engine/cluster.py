@@ -1,0 +1,116 @@
+"""Finds the caller's Dask client, connects to a scheduler, or starts a private local cluster."""
+
+import contextlib
+import importlib.metadata
+import logging
+import multiprocessing
+import threading
+from collections.abc import Iterator
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster, default_client
+
+from mirdist.engine.tasks import wrong_version
+from mirdist.errors import InputError
+from mirdist.options.shared import ClusterOptions
+from mirdist.version import __version__
+
+_LOCAL_SETTINGS = {
+    # Other users of a shared host can reach these pages, which have no password.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.scheduler.work-stealing-interval": "100ms",
+}
+
+
+@contextlib.contextmanager
+def connect(options: ClusterOptions, holds_gil: bool) -> Iterator[Client]:
+    """A client. Whatever is opened here is closed here; the caller's own client stays open."""
+    with contextlib.ExitStack() as opened:
+        client = options.client or _ambient_client(options)
+        if client is None and (address := _scheduler_address(options)):
+            client = opened.enter_context(_client_of(address))
+        if client is None:
+            client = opened.enter_context(
+                _local(options.workers or CPU_COUNT, holds_gil and options.processes)
+            )
+        else:
+            _check_versions(client)
+        yield client
+
+
+def _ambient_client(options: ClusterOptions) -> Client | None:
+    if options.scheduler is None and options.workers is None:
+        with contextlib.suppress(ValueError):
+            return default_client()
+    return None
+
+
+def _scheduler_address(options: ClusterOptions) -> str | None:
+    configured = dask.config.get("scheduler-address", None) if options.workers is None else None
+    return options.scheduler or configured
+
+
+def _client_of(address: str) -> Client:
+    try:
+        return Client(address, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot connect to a Dask scheduler at {address}: {error}. "
+            "Check the address, or leave out --scheduler to run on this machine."
+        ) from error
+
+
+@contextlib.contextmanager
+def _local(cores: int, processes: bool) -> Iterator[Client]:
+    """Loopback only, and TLS with a throw-away key: plain TCP lets any local user run code."""
+    processes = processes and cores > 1
+    with dask.config.set(_LOCAL_SETTINGS):
+        cluster = LocalCluster(
+            n_workers=cores if processes else 1,
+            threads_per_worker=1 if processes else cores,
+            processes=processes,
+            protocol="tls",
+            security=True,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            memory_limit=0,  # a thread worker would count the caller's memory, and pause for good
+            silence_logs=logging.CRITICAL,  # a task's error reaches the caller anyway
+        )
+    interrupted = False
+    client = Client(cluster, set_as_default=False)
+    try:
+        yield client
+    except KeyboardInterrupt:
+        interrupted = True
+        raise
+    finally:
+        client.close()
+        _close(cluster, wait=not interrupted)
+
+
+def _close(cluster: LocalCluster, wait: bool) -> None:
+    """Closing waits for running tasks, which someone who pressed Ctrl-C should not have to."""
+    if wait:
+        cluster.close()
+        return
+    children = {getattr(worker, "pid", None) for worker in cluster.workers.values()}
+    closing = threading.Thread(target=cluster.close, daemon=True)
+    closing.start()
+    closing.join(0.5)
+    for child in multiprocessing.active_children():
+        if child.pid in children:
+            child.kill()
+
+
+def _check_versions(client: Client) -> None:
+    versions = client.run(importlib.metadata.version, "mirdist", on_error="return")
+    for address, version in versions.items():
+        if version != __version__:
+            worker = client.scheduler_info(n_workers=-1)["workers"].get(address, {})
+            name = f"{worker.get('name', '')} ({address})"
+            theirs = version if isinstance(version, str) else "not installed"
+            raise InputError(wrong_version(name, theirs, __version__))
