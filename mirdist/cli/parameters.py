@@ -10,7 +10,7 @@ from mirdist.options.fields import Options, Spec, flag_name
 
 def parameters_of(options: type[Options]) -> list[click.Parameter]:
     return [
-        _parameter(name, default if spec.cli_default is MISSING else spec.cli_default, spec)
+        _parameter(name, default if spec.cli_default is None else spec.cli_default, spec)
         for name, default, spec in options.declared()
         if spec.in_cli
     ]
@@ -21,7 +21,7 @@ def python_only_values(options: type[Options]) -> dict[str, Any]:
     return {
         name: spec.cli_default
         for name, _, spec in options.declared()
-        if not spec.in_cli and spec.cli_default is not MISSING
+        if not spec.in_cli and spec.cli_default is not None
     }
 
 

@@ -1,8 +1,12 @@
 """Numba settings for every kernel."""
 
 import contextlib
+import hashlib
 import logging
+import re
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,10 +17,21 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
+    # Numba notices a change to the kernel's own file only, and names the cache by `__qualname__`.
+    function.__qualname__ += "_" + _source_hash(Path(function.__code__.co_filename))
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with contextlib.suppress(RuntimeError):  # no folder can be written: compile in every process
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+@cache
+def _source_hash(module: Path) -> str:
+    """Of a kernel module and the kernel modules that it imports."""
+    source = module.read_text("utf-8")
+    imported = re.findall(r"^from mirdist\.kernels\.(\w+) import", source, re.MULTILINE)
+    hashes = [_source_hash(Path(__file__).with_name(f"{name}.py")) for name in imported]
+    return hashlib.sha256("".join([source, *hashes]).encode()).hexdigest()[:8]
 
 
 def inlined(function: Function) -> Function:

@@ -23,7 +23,7 @@ class Spec:
     metavar: str | None = None
     positional: bool = False
     in_cli: bool = True
-    cli_default: Any = MISSING
+    cli_default: Any = None  # where the CLI's default differs from Python's
 
 
 def option(default: Any, help: str, kind: type = str, **spec: Any) -> Any:
