@@ -1,0 +1,163 @@
+"""Columns and levels of a sample sheet as users name them, and `--derive` and `--where`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pandas as pd
+
+from mirdist.errors import InputError, some
+
+SAMPLE_ID = "sample"  # the sample ids can be named like a column
+_NO_VALUE = {"", "na", "n/a", "nan", "#n/a"}
+_LISTED = 30
+
+
+def folded(text: object) -> str:
+    """The form in which names are compared: no letter case and no stray spaces."""
+    return " ".join(str(text).split()).casefold()
+
+
+def find_column(samples: pd.DataFrame, name: str, flag: str) -> str:
+    """The column that `name`, given to the option `flag`, means."""
+    columns = list(samples.columns)
+    found = [name] if name in columns else [c for c in columns if folded(c) == folded(name)]
+    if len(found) > 1:
+        raise InputError(f"{flag} {name!r} could mean {some(found)}. Give the exact spelling.")
+    if found:
+        return found[0]
+    if folded(name) == SAMPLE_ID:
+        return SAMPLE_ID
+    if not columns:
+        raise InputError(
+            f"{flag}: there is no column {name!r}, because the samples have no annotations. Give "
+            "a sample sheet with --samples, or make the column from the sample ids "
+            f"({some(samples.index, 3)}) with --derive '{name}={SAMPLE_ID}:REGEX'."
+        )
+    raise InputError(
+        f"{flag}: the samples have no column {name!r}. Choose from {some(columns, _LISTED)}."
+    )
+
+
+def levels_of(samples: pd.DataFrame, column: str) -> np.ndarray:
+    """Each sample's level, "" if it has none. Spellings that differ in case or spaces are one."""
+    cells = samples[column] if column in samples.columns else samples.index
+    texts = [" ".join(str(cell).split()) for cell in cells]
+    spelling = dict.fromkeys(_NO_VALUE, "")
+    for text, _ in sorted(Counter(texts).items(), key=lambda seen: (-seen[1], seen[0])):
+        spelling.setdefault(text.casefold(), text)
+    return np.array([spelling[text.casefold()] for text in texts], dtype=object)
+
+
+def count_levels(levels: Iterable[str]) -> dict[str, int]:
+    """Samples per level, in order of name, without the samples that have none."""
+    return dict(sorted(Counter(level for level in levels if level).items()))
+
+
+def find_levels(levels: Iterable[str], wanted: Sequence[str], column: str, flag: str) -> list[str]:
+    """The levels that `wanted` names. Each name is a level or, failing that, a glob pattern."""
+    counts = count_levels(levels)
+    found: dict[str, None] = {}
+    for name in wanted:
+        key, number = folded(name), _number(name)
+        matches = (
+            [level for level in counts if folded(level) == key]
+            or [level for level in counts if _number(level) == number]
+            or [level for level in counts if fnmatchcase(folded(level), key)]
+        )
+        if not matches:
+            choice = f"Choose from {list_levels(counts)}." if counts else "It is empty."
+            raise InputError(f"{flag}: column {column!r} has no level {name!r}. {choice}")
+        found |= dict.fromkeys(matches)
+    return sorted(found)
+
+
+def list_levels(counts: dict[str, int], limit: int = _LISTED) -> str:
+    listed = [f"{level!r} ({count:,})" for level, count in counts.items()]
+    rest = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + rest
+
+
+def derive_columns(samples: pd.DataFrame, rules: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
+    """Add a column for each `NEW=COL:REGEX`: the groups that matched, or else the whole match."""
+    samples, notes = samples.copy(), []
+    for rule in rules:
+        new, equals, rest = (part.strip() for part in rule.partition("="))
+        if not (new and equals and ":" in rest):
+            raise InputError(
+                f"--derive takes NEW=COL:REGEX, such as 'group=title:^(\\w+)', not {rule!r}."
+            )
+        if any(folded(new) == folded(column) for column in samples.columns):
+            raise InputError(f"--derive: there is already a column {new!r}. Choose another name.")
+        source, pattern = _split_at_column(samples, rest, ":", "--derive")
+        try:
+            regex = re.compile(pattern, re.IGNORECASE)
+        except (re.error, OverflowError) as error:
+            raise InputError(
+                f"--derive: {pattern!r} is not a regular expression ({error}). "
+                "Put a backslash before a bracket or another sign that is meant as text."
+            ) from None
+        texts = levels_of(samples, source)
+        samples[new] = [_captured(regex.search(text)) for text in texts]
+        counts = count_levels(levels_of(samples, new))
+        if not counts:
+            raise InputError(
+                f"--derive: {pattern!r} matches nothing in column {source!r}. "
+                f"Write a pattern for values such as {some(count_levels(texts), 4)}."
+            )
+        unmatched = len(samples) - sum(counts.values())
+        notes.append(
+            f"Made column {new!r} from {source!r}: {list_levels(counts, 8)}"
+            + (f"; no match in {unmatched:,} samples." if unmatched else ".")
+        )
+    return samples, notes
+
+
+def select_rows(samples: pd.DataFrame, conditions: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """The rows that have, in every column named by a `COL=LEVEL`, one of the levels named."""
+    wanted: dict[str, list[str]] = {}
+    for condition in conditions:
+        if "=" not in condition:
+            raise InputError(f"--where takes COL=LEVEL, such as tissue=liver, not {condition!r}.")
+        column, level = _split_at_column(samples, condition, "=", "--where")
+        wanted.setdefault(column, []).append(level)
+    keep, clauses = np.ones(len(samples), bool), []
+    for column, names in wanted.items():
+        levels = levels_of(samples, column)
+        found = find_levels(levels, names, column, "--where")
+        keep &= is_among(levels, found)
+        clauses.append(f"{column!r} is {'one of ' * (len(found) > 1)}{some(found)}")
+    condition = " and ".join(clauses)
+    if not keep.any():
+        raise InputError(f"--where: there is no sample in which {condition}. Drop a condition.")
+    notes = [f"Kept the {keep.sum():,} of {len(keep):,} samples in which {condition}."]
+    return np.flatnonzero(keep), notes if clauses else []
+
+
+def is_among(levels: Iterable[str], wanted: Iterable[str]) -> np.ndarray:
+    chosen = set(wanted)
+    return np.array([level in chosen for level in levels], bool)
+
+
+def _split_at_column(samples: pd.DataFrame, text: str, sign: str, flag: str) -> tuple[str, str]:
+    """Split `COL<sign>REST`, where both parts may hold the sign themselves."""
+    names = {folded(column) for column in samples.columns}
+    cuts = [at for at, character in enumerate(text) if character == sign]
+    cut = next((at for at in reversed(cuts) if folded(text[:at]) in names), cuts[0])
+    return find_column(samples, text[:cut].strip(), flag), text[cut + 1 :]
+
+
+def _captured(match: re.Match[str] | None) -> str:
+    if match is None:
+        return ""
+    return " ".join(filter(None, match.groups() or [match.group()])).strip()
+
+
+def _number(text: str) -> float:
+    """The number that a level spells, so that 1 finds 1.0; NaN, which equals nothing, if none."""
+    try:
+        return float(text)
+    except ValueError:
+        return float("nan")
