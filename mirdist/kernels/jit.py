@@ -15,14 +15,25 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **settings: Any) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
     # Numba notices a change to the kernel's own file only, and names the cache by `__qualname__`.
     function.__qualname__ += "_" + _source_hash(Path(function.__code__.co_filename))
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **settings)(function)
     with contextlib.suppress(RuntimeError):  # no folder can be written: compile in every process
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so spends no time on counting references."""
+    return kernel(function, _nrt=False)
+
+
+def bare_helper(function: Function) -> Function:
+    """A part of a bare kernel. LLVM inlines it, which compiles far quicker than Numba's way."""
+    settings = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(_nrt=False, error_model="numpy", **settings)(function))
 
 
 @cache
