@@ -24,7 +24,9 @@ SCHEMAS = {
     # Two-class methods
     "samples": _schema(("sample level", TEXT), ("positive", FLAG), ("subject", TEXT)),
     "targets": _schema(("mirna", TEXT), ("genes", TEXTS)),
-    "scores": _schema(("fold", INT), ("mirna", TEXT), ("score", REAL), ("n_genes", INT)),
+    "scores": _schema(
+        ("fold", INT), ("mirna", TEXT), ("score", REAL), ("n_genes", INT), ("rank", REAL)
+    ),
     "ranking": _schema(
         ("mirna", TEXT),
         ("rank paper_rank", INT),
