@@ -49,7 +49,12 @@ SCHEMAS = {
     ),
     "null_scores": _schema(("n_targets", INT), ("score", REAL)),
     "profiles": _schema(("side name", TEXT), ("values", REALS)),
-    "activity": _schema(("mirna", TEXT), ("rank n_targets", INT), ("shift p_value q_value", REAL)),
+    "activity": _schema(
+        ("mirna", TEXT),
+        ("rank n_targets", INT),
+        ("shift p_value q_value statistic correlation log2_fold_change", REAL),
+        ("mirna_log2_fold_change mirna_p_value odds_ratio p_odds q_odds", REAL),
+    ),
     # Modules
     "clusterings": _schema(
         ("side method", TEXT), ("k", INT), ("pr_enrich", REAL), ("chosen", FLAG)
