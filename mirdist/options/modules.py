@@ -1,0 +1,109 @@
+"""Options of `modules`."""
+
+from dataclasses import MISSING, dataclass
+from typing import Any
+
+from mirdist.errors import InputError
+from mirdist.options.fields import Options, option
+from mirdist.options.shared import (
+    GeneSetOptions,
+    MirnaOptions,
+    ReadOptions,
+    RunOptions,
+    ShapeOptions,
+    TargetOptions,
+)
+
+CLUSTERERS = ("pam", "hierarchical", "sklearn-extra")
+MAX_ROWS = 25_000  # on one side of the map; two dissimilarity matrices of this size take 5 GB
+
+
+@dataclass(frozen=True)
+class ModuleSettings(Options):
+    """How the map is clustered and its modules are called."""
+
+    paper: bool = option(False, "Run the method as published, with its own test alone.", bool)
+    trees: int = option(100, "Trees of the forest that guides clustering.", int, low=1, high=10_000)
+    node_size: int = option(5, "Fewest rows in a leaf.", int, low=1, high=MAX_ROWS)
+    num_cov: int | None = option(
+        None,
+        "Map columns tried at a split; the square root of their number if not given.",
+        int,
+        low=1,
+        high=10**6,
+    )
+    gene_k: Any = option(
+        (),
+        "Number of gene clusters. Of several, the one with the highest Pr_enrich is used.",
+        int,
+        repeats=True,
+        low=2,
+        metavar="K",
+    )
+    mirna_k: Any = option(
+        (),
+        "Number of miRNA clusters, which are then tested in place of single miRNAs.",
+        int,
+        repeats=True,
+        low=2,
+        metavar="K",
+    )
+    clusterer: Any = option(
+        "pam",
+        "How to cluster. In Python, also a scikit-learn clusterer for precomputed distances.",
+        object,
+        choices=CLUSTERERS,
+    )
+    direction: str = option(
+        "negative", "Slopes of gene on miRNA that count.", choices=("negative", "both")
+    )
+    every_pair: bool = option(
+        False, "Split modules so that every pair in them is associated (Peng-Li).", bool
+    )
+
+
+@dataclass(frozen=True)
+class ModulesOptions(
+    RunOptions,
+    GeneSetOptions,
+    ModuleSettings,
+    ShapeOptions,
+    TargetOptions,
+    MirnaOptions,
+    ReadOptions,
+):
+    """Find groups of miRNAs with the groups of genes that they may regulate.
+
+    Needs miRNA and mRNA expression of the same samples, or of the same conditions.
+    """
+
+    mrna: Any = option(MISSING, "Gene expression.", object, metavar="DATA")
+    mirna: Any = option(MISSING, "miRNA expression.", object, metavar="DATA")
+    targets: Any = option(
+        MISSING,
+        "Target file, or a database: targetscan, mirdb, mirtarbase. Predicted targets suit best.",
+        object,
+        repeats=True,
+        metavar="FILE|NAME",
+    )
+    condition: str = option(
+        MISSING,
+        "Column that holds the conditions; `sample` if each column of the tables is one.",
+        metavar="COL",
+    )
+    reference: str | None = option(
+        None, "Condition that fold changes are against; the mean if not given.", metavar="LEVEL"
+    )
+    time: str | None = option(None, "Column that holds the time, for --lag.", metavar="COL")
+    series: str | None = option(
+        None, "Column that tells time courses apart, for --lag.", metavar="COL"
+    )
+    lag: int = option(0, "Time points by which genes follow their miRNAs.", int, low=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.targets:
+            raise InputError("--targets is empty. Give a target file, or a database: targetscan.")
+        if self.time is None and (self.lag or self.series is not None):
+            flag = "--lag" if self.lag else "--series"
+            raise InputError(f"{flag} needs --time, the column that holds each sample's time.")
