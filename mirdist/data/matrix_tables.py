@@ -1,0 +1,169 @@
+"""A user's own table of expression, with genes in its rows or in its columns."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from mirdist.data.gene_ids import familiar_symbols, id_kind
+from mirdist.data.grids import Grid
+from mirdist.data.layout import heading_key
+from mirdist.data.measurements import Measurements, counted, sample_frame
+from mirdist.data.numbers import GAPS, is_text, read_numbers
+from mirdist.data.sample_sheets import loose_id
+from mirdist.errors import InputError, some
+
+_GENE_ID = re.compile(
+    r"(gene|probe|probeset|feature|transcript|tracking|mirna|entrez|entrezgene|ensembl|ensemblgene|"
+    r"hgnc|ncbigene)s?(id|name|symbol)?|idref|symbol"
+)
+_SAMPLE_ID = re.compile(r"(sample|patient|subject|donor|library|cellline)s?(id|name)?|barcode|gsm")
+# Columns of numbers that are not samples, as featureCounts, DESeq2, limma and BeadStudio add them.
+_ABOUT_GENES = re.compile(
+    r"(gene|effective|transcript|exon)?(length|start|end|stop|width)|chr|chrom|chromosome|strand|"
+    r"basemean|mean|average|median|sum|total|sd|aveexpr|logcpm|log2?(fc|foldchange)|foldchange|"
+    r"lfcse|stat|pval(ue)?|padj|adjpval|fdr|qval(ue)?|.*detection(pval(ue)?)?\d*|gc|gccontent"
+)
+_ABOUT_SAMPLES = re.compile(
+    r"class|label|group|condition|status|outcome|target|batch|age|sex|gender|time|timepoint|day|"
+    r"dose|stage|grade|replicate|treatment|diagnosis|disease|response|survival|bmi|rin|pair|y"
+)
+
+
+def read_matrix(grid: Grid, kind: str, known_samples: Collection[str] = ()) -> Measurements:
+    """`known_samples` holds the loose ids of a sample sheet's cells, if there is a sheet."""
+    if not grid.preview or len(grid.header) < 2:
+        raise InputError(
+            f"{grid.name} holds no table of values: it has {counted(len(grid.header), 'column')} "
+            f"({some(grid.header, 3)}) and {'some' if grid.preview else 'no'} rows. It needs a "
+            "header with the samples' names, then a row for each gene."
+        )
+    skip = _leading_text_rows(grid)
+    cells = list(zip(*grid.preview[skip:], strict=True))
+    keys = list(map(heading_key, grid.header))
+    labels = [
+        at
+        for at, key in enumerate(keys)
+        if is_text(cells[at][:200])
+        or _GENE_ID.fullmatch(key)
+        or _SAMPLE_ID.fullmatch(key)
+        or not key
+        or (at == 0 and _holds_ids(key, cells, known_samples))
+    ]
+    if len(labels) == len(keys):
+        raise InputError(
+            f"{grid.name} holds no columns of numbers, so it is not an expression table. Its "
+            f"columns are {some(grid.header)}. A sample sheet goes to --samples."
+        )
+    unnamed = [at for at in labels[1:] if not keys[at] and not is_text(cells[at])]
+    if stray := [at for at in unnamed if any(cells[at]) and at > 1]:
+        raise InputError(f"Column {stray[0] + 1} of {grid.name} has values but no name. Name it.")
+    across = _genes_run_across(grid, labels, cells, known_samples)
+    about = _ABOUT_SAMPLES if across else _ABOUT_GENES
+    extra = [at for at, key in enumerate(keys) if about.fullmatch(key)]
+    labels = sorted({*labels, *(at for at in extra if across or keys[at] not in known_samples)})
+    numeric = sorted(set(range(len(keys))) - set(labels))
+    if not numeric:
+        raise InputError(
+            f"{grid.name} has no column of a sample, only {some(grid.header)}. "
+            "Give the values of each sample, not the results of a test."
+        )
+    leading = {row[0]: [row[at] for at in numeric] for row in grid.preview[:skip]}
+    text, values = read_numbers(grid, numeric, skip)
+    names = [grid.header[at] for at in numeric]
+    ids, notes = _split_ids(grid, text, _SAMPLE_ID if across else _GENE_ID, across)
+    if across:
+        samples = sample_frame(ids, {name: column.tolist() for name, column in notes.items()})
+        found = Measurements(grid.name, kind, samples, np.array(names, object), values.T)
+        found.annotation = pd.DataFrame(leading, dtype=object)
+        found.steps.append("Read each row as a sample and each column as a gene.")
+        return found
+    _check_sample_names(grid.name, names)
+    found = Measurements(grid.name, kind, sample_frame(names, leading), ids, values, notes)
+    if len(notes.columns):
+        found.steps.append(f"Took {some(notes.columns)} as annotation, not as samples.")
+    return found
+
+
+def _leading_text_rows(grid: Grid) -> int:
+    """Rows under the header that describe the columns, such as one of classes."""
+    for index, row in enumerate(grid.preview[:-1]):
+        named = index < 20 and bool(_ABOUT_SAMPLES.fullmatch(heading_key(row[0])))
+        worded = row[0] and is_text(row[1:]) and is_text(row[-1:]) and is_text(row[-2:-1])
+        if not (named or worded):
+            return index if not is_text(row[-1:]) else 0
+    return 0
+
+
+def _holds_ids(key: str, cells: list[tuple[str, ...]], known_samples: Collection[str]) -> bool:
+    """Whether a first column of numbers names the rows."""
+    first = [cell for cell in cells[0] if cell.lower() not in GAPS]
+    whole = all(cell.removesuffix(".0").isdigit() for cell in first)
+    if key in ("id", "name", "x", "v1", "unnamed0", "index", "rownames"):
+        return True
+    distinct = len(set(first)) > 0.9 * len(first)
+    return whole and distinct and key not in known_samples and not _ABOUT_SAMPLES.fullmatch(key)
+
+
+def _gene_likeness(ids: Sequence[str]) -> int:
+    if sum(one.upper().startswith(("GSM", "SRR", "ERR", "TCGA")) for one in ids) > len(ids) / 2:
+        return -1
+    named = id_kind(ids) not in ("symbol", "entrez") or len(familiar_symbols(ids)) > 0
+    return int(named)
+
+
+def _genes_run_across(
+    grid: Grid, labels: list[int], cells: list[tuple[str, ...]], known_samples: Collection[str]
+) -> bool:
+    skipped = set(labels)
+    headings = [heading for at, heading in enumerate(grid.header) if at not in skipped]
+
+    def share_known(ids: Sequence[str]) -> float:
+        return sum(loose_id(one) in known_samples for one in ids) / len(ids)
+
+    if known_samples:
+        down = max((share_known(cells[at][:200]) for at in labels[:5]), default=0)
+        along = share_known(headings)
+        if max(down, along) > 0.3:
+            return down > along
+    corners = [heading_key(grid.header[at]) for at in labels]
+    if any(map(_GENE_ID.fullmatch, corners)) and _gene_likeness(cells[labels[0]]) >= 0:
+        return False
+    down = max((_gene_likeness(cells[at]) for at in labels[:5]), default=0)
+    if (along := _gene_likeness(headings)) != down:
+        return along > down
+    return any(map(_SAMPLE_ID.fullmatch, corners)) or len(headings) > 5000
+
+
+def _split_ids(
+    grid: Grid, text: pd.DataFrame, named: re.Pattern[str], across: bool
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """The column that names the rows, and the other columns of text."""
+    text = text.loc[:, (text != "").any()]
+    row_numbers = [np.arange(start, start + len(text)).astype(str).tolist() for start in (0, 1)]
+    about = _ABOUT_SAMPLES if across else _ABOUT_GENES
+    usable = [at for at in text if not about.fullmatch(heading_key(grid.header[at]))]
+    if across:
+        distinct = [at for at in usable if text[at].is_unique]
+        usable = distinct or [at for at in usable if named.fullmatch(heading_key(grid.header[at]))]
+    usable.sort(key=lambda at: text[at].tolist() in row_numbers)
+    if usable:
+        ids = text.pop(usable[0]).to_numpy(object)
+    elif across:
+        ids = np.array([f"S{number:0{len(str(len(text)))}}" for number in range(1, len(text) + 1)])
+    else:
+        raise InputError(
+            f"{grid.name} has no column that names the genes: its first is {grid.header[0]!r}. "
+            "Put the genes' symbols or ids in the first column."
+        )
+    notes = text.set_axis([grid.header[at] for at in text], axis=1)
+    return ids, notes.loc[:, (notes.columns != "") & ~notes.columns.duplicated()]
+
+
+def _check_sample_names(name: str, names: list[str]) -> None:
+    if not is_text(names) and sum(not one.isdigit() for one in names) > len(names) / 2:
+        raise InputError(
+            f"{name} has no header: its first row holds values ({some(names, 3)}). "
+            "Add a first row with the samples' names."
+        )

@@ -1,0 +1,37 @@
+"""What every expression reader returns: a file's content before any preparation."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass
+class Measurements:
+    """`values` is float32, ids x samples, in the file's order, with NaN for a missing value."""
+
+    name: str  # for messages
+    kind: str
+    samples: pd.DataFrame
+    ids: np.ndarray = field(default_factory=lambda: np.empty(0, object))
+    values: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    annotation: pd.DataFrame = field(default_factory=pd.DataFrame)  # text about each id
+    title: str = ""
+    accession: str | None = None
+    species: str | None = None
+    platform: str | None = None
+    platform_table: pd.DataFrame | None = None  # if the file holds its platform
+    technology: str | None = None  # "array", "sequencing" or "pcr"
+    value_type: str = ""
+    no_values: str = ""  # why the file has none, and where they are
+    steps: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def sample_frame(ids: object, columns: object = None) -> pd.DataFrame:
+    """A sample sheet from ids and a mapping of column names to equally long lists."""
+    return pd.DataFrame(columns or {}, index=pd.Index(ids, object), dtype=object)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

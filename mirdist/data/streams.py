@@ -1,0 +1,140 @@
+"""The content of a local file, whether it is plain, gzipped or zipped."""
+
+import codecs
+import gzip
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from mirdist.errors import InputError, some
+
+MAX_BYTES = 40 * 2**30
+MAX_LINE_BYTES = 64 * 2**20
+# Real tables shrink 3 to 30 times; deflate can reach 1,032.
+MAX_EXPANSION, EXPANSION_FROM = 200, 32 * 2**20
+BLOCK_BYTES = 4 * 2**20
+_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+_HTML = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<(!doctype|html|head|body|script|meta|!--)", re.I)
+
+
+def check_size(name: str, size: int, packed: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{name} holds more than the limit of {MAX_BYTES // 2**30} GB. Split it into parts."
+        )
+    if size > max(EXPANSION_FROM, MAX_EXPANSION * packed):
+        raise InputError(
+            f"{name} unpacks to over {MAX_EXPANSION} times its size, which no real table does. "
+            "If you trust it, unpack it yourself and give the unpacked file."
+        )
+
+
+class Unpacked:
+    """A binary stream that stops at the limits on size."""
+
+    def __init__(self, name: str, stream: IO[bytes] | gzip.GzipFile, packed: IO[bytes]) -> None:
+        self.name, self._stream, self._packed, self._size = name, stream, packed, 0
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        self._size += len(data)
+        check_size(self.name, self._size, self._packed.tell())
+        return data
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return "xl/workbook.xml" in archive.namelist()
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[Unpacked]:
+    """Open a file for reading. Damage that is met while reading becomes an InputError."""
+    with ExitStack() as stack:
+        stream: Any
+        try:
+            packed = stream = stack.enter_context(path.open("rb"))
+        except OSError as error:
+            raise InputError(f"Cannot open {path}: {error.strerror}.") from None
+        check_size(path.name, path.stat().st_size, MAX_BYTES)
+        magic = packed.peek(4)[:4]
+        try:
+            if magic.startswith(b"\x1f\x8b"):
+                stream = stack.enter_context(gzip.GzipFile(fileobj=packed))
+            elif magic == b"PK\x03\x04":
+                stream = stack.enter_context(_only_member(path.name, packed))
+            yield Unpacked(path.name, stream, packed)
+        except _DAMAGE as error:
+            raise InputError(
+                f"{path.name} is cut off or damaged ({error}). Download or copy it again."
+            ) from None
+
+
+def _only_member(name: str, packed: IO[bytes]) -> IO[bytes]:
+    try:
+        archive = zipfile.ZipFile(packed)
+        members = [
+            member
+            for member in archive.infolist()
+            if not member.is_dir() and not member.filename.startswith(("__MACOSX", "."))
+        ]
+        for member in members:
+            check_size(name, member.file_size, member.compress_size)
+        if is_workbook(archive):
+            packed.seek(0)
+            return packed
+        if len(members) == 1:
+            return archive.open(members[0])
+    except (RuntimeError, OSError, UnicodeError) as error:  # encrypted, or not deflate
+        raise InputError(f"Cannot unpack {name} ({error}). Unpack it yourself.") from None
+    raise InputError(
+        f"{name} holds {len(members)} files ({some(one.filename for one in members)}). "
+        "Unpack it and give the one to read."
+    )
+
+
+def first_bytes(path: Path, size: int = 2**16) -> bytes:
+    with open_bytes(path) as stream:
+        return stream.read(size)
+
+
+def is_web_page(start: bytes) -> bool:
+    return bool(_HTML.match(start.removeprefix(codecs.BOM_UTF8)))
+
+
+def text_blocks(path: Path) -> Iterator[str]:
+    """The file's text, in blocks of whole lines. Bytes that are not text stay distinct."""
+    with open_bytes(path) as stream:
+        data = stream.read(BLOCK_BYTES)
+        decoder = codecs.getincrementaldecoder(json.detect_encoding(data))("backslashreplace")
+        rest = ""
+        while data:
+            text = rest + decoder.decode(data)
+            data = stream.read(BLOCK_BYTES)
+            if "\0" in text:
+                raise InputError(
+                    f"{path.name} is not a text table. Save it as CSV, TSV, xlsx or Parquet."
+                )
+            if not data:
+                yield text + decoder.decode(b"", final=True)
+                return
+            end = text.rfind("\n") + 1 or text.rfind("\r") + 1
+            rest = text[end:]
+            if len(rest) > MAX_LINE_BYTES:
+                raise InputError(
+                    f"{path.name} has a line longer than the limit of "
+                    f"{MAX_LINE_BYTES // 2**20} MB. Check that it is a table."
+                )
+            if end:
+                yield text[:end]
+
+
+def text_lines(path: Path) -> Iterator[str]:
+    """Lines without their ends. A carriage return inside a line does not end it."""
+    for block in text_blocks(path):
+        for line in block.removesuffix("\n").split("\n" if "\n" in block else "\r"):
+            yield line.rstrip("\r")

@@ -1,0 +1,29 @@
+"""Options of `read`, `ingest` and `cache`."""
+
+from dataclasses import MISSING, dataclass
+
+from mirdist.options.fields import Options, option
+from mirdist.options.shared import DataOptions
+
+SIDES = {"genes": "gene", "mirnas": "mirna"}
+
+
+@dataclass(frozen=True)
+class PrepareOptions(DataOptions):
+    """Read expression data and prepare it as the methods do."""
+
+    rows: str = option("genes", "What the table measures.", choices=tuple(SIDES))
+
+
+@dataclass(frozen=True)
+class IngestOptions(PrepareOptions):
+    """Prepare expression data once and keep it as a Zarr store, which every command takes."""
+
+    out: str = option(MISSING, "The store to write.", metavar="X.zarr")
+
+
+@dataclass(frozen=True)
+class CacheOptions(Options):
+    """List the downloads and prepared tables in the cache, or remove them."""
+
+    clear: bool = option(False, "Remove them.", bool)
