@@ -1,0 +1,1 @@
+"""Cross-validation of two classes, as maTE and SVM-RCE share it."""

@@ -1,0 +1,93 @@
+from dataclasses import dataclass
+from typing import Any, Self
+
+from mirdist.errors import InputError
+from mirdist.options.fields import Options, option
+from mirdist.options.shared import (
+    ContrastOptions,
+    DataOptions,
+    GeneSetOptions,
+    MirnaOptions,
+    RunOptions,
+    TargetOptions,
+)
+
+DEFAULT_NULL_SETS, FEWEST_NULL_SETS = 2000, 100
+
+
+@dataclass(frozen=True)
+class FoldOptions(Options):
+    """The cross-validation that maTE and SVM-RCE share."""
+
+    folds: int = option(100, "Random splits into training and test.", int, low=2, high=10_000)
+    inner_splits: int = option(5, "Splits of a training part, for scoring.", int, low=1, high=100)
+    test_fraction: float = option(0.2, "Share of samples held out.", float, low=0.05, high=0.5)
+
+
+@dataclass(frozen=True)
+class MateSettings(FoldOptions):
+    """The options of maTE itself."""
+
+    trees: int = option(100, "Trees in a forest.", int, low=1, high=10_000)
+    top: int = option(2, "miRNAs in the headline model.", int, low=1, high=100)
+    max_genes: int = option(2000, "Most genes that pass a fold's t-test.", int, low=1)
+    p_threshold: float = option(0.05, "Largest p that passes it.", float, low=1e-300, high=1)
+    null_sets: int | None = option(
+        None,
+        f"Random target sets that correct the ranking for size; {DEFAULT_NULL_SETS} unless given.",
+        int,
+        low=0,
+        high=1_000_000,
+    )
+    permutations: int = option(
+        0, "Reruns on shuffled labels, for a p-value of the accuracy.", int, low=0, high=100_000
+    )
+    refine: bool = option(False, "Draw random sets until the leaders have q-values.", bool)
+    classifier: Any = option(
+        "forest",
+        "The classifier; in Python also any scikit-learn classifier.",
+        object,
+        choices=("forest", "sklearn-forest", "svm", "logistic"),
+    )
+    select: str = option(
+        "top",
+        "Model from the best miRNAs, or from the smallest set that classifies best.",
+        choices=("top", "greedy"),
+    )
+
+
+@dataclass(frozen=True)
+class MateOptions(
+    RunOptions,
+    GeneSetOptions,
+    MirnaOptions,
+    MateSettings,
+    TargetOptions,
+    ContrastOptions,
+    DataOptions,
+):
+    """Rank miRNAs by how well their targets separate two classes (maTE)."""
+
+    paper: bool = option(
+        False,
+        "Run as published: no size correction, --evidence assayed, --subject none, and "
+        "mirtarbase:7.0. An option that you give still holds.",
+        bool,
+    )
+
+    def resolved(self) -> Self:
+        """With every default that depends on --paper filled in."""
+        defaults: dict[str, Any] = {"null_sets": DEFAULT_NULL_SETS}
+        if self.paper:
+            defaults = {"null_sets": 0, "evidence": "assayed", "subject": "none"}
+        chosen = self.replace(**{k: v for k, v in defaults.items() if getattr(self, k) is None})
+        if self.paper and not self.targets:
+            chosen = chosen.replace(targets="mirtarbase:7.0")
+        if chosen.null_sets and chosen.null_sets < FEWEST_NULL_SETS:
+            raise InputError(
+                f"--null-sets must be 0 or at least {FEWEST_NULL_SETS}, not {chosen.null_sets}: "
+                "fewer cannot tell what a random set scores."
+            )
+        if chosen.refine and not chosen.null_sets:
+            raise InputError("--refine needs random sets. Leave out --paper or --null-sets 0.")
+        return chosen

@@ -1,0 +1,47 @@
+"""Whether held-out accuracy shows that two classes differ. maTE and SVM-RCE say it alike."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from mirdist.store.run import Run
+
+ALPHA, CHANCE = 0.05, 0.5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    classes_differ: bool
+    headline: str
+    cautions: list[str]
+    performance: pd.Series  # the headline model's row
+
+
+def verdict_of(run: Run, model: str) -> Verdict:
+    """`model` words the headline model, such as "the best 2 miRNAs"."""
+    row = run.table("performance").set_index("top").loc[run.notes["headline_top"]]
+    accuracy = (
+        f"held-out accuracy is {row.accuracy:.2f} (95% interval {row.accuracy_low:.2f} to "
+        f"{row.accuracy_high:.2f}; chance is 0.50) with {model}"
+    )
+    differ, cautions = bool(row.accuracy_low > CHANCE), []
+    shuffles = run.parameters.get("permutations")
+    if shuffles:
+        accuracy += f", p = {row.p_permutation:.3g} from {shuffles:,} label shuffles"
+        differ = bool(row.p_permutation <= ALPHA)
+        if 1 / (shuffles + 1) > ALPHA:
+            cautions.append("So few shuffles cannot give p <= 0.05. Use --permutations 199.")
+    if run.notes["smallest_p"] > ALPHA:
+        differ = False
+        cautions.append(
+            "There are too few subjects for any accuracy to mean much: shuffled labels give these "
+            f"very groups {run.notes['smallest_p']:.0%} of the time. Try `mirdist activity`."
+        )
+    elif not differ and shuffles == 0 and row.accuracy > CHANCE:
+        cautions.append(
+            "The interval often misses a real difference in a small study; --permutations 199 "
+            "is the more sensitive test."
+        )
+    classes = f"{run.parameters['positive']} and {run.parameters['negative']}"
+    finding = "differ" if differ else "were not shown to differ"
+    return Verdict(differ, f"The classes {classes} {finding}: {accuracy}.", cautions, row)
