@@ -33,5 +33,5 @@ def sample_frame(ids: object, columns: object = None) -> pd.DataFrame:
     return pd.DataFrame(columns or {}, index=pd.Index(ids, object), dtype=object)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def counted(number: int | np.integer, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
