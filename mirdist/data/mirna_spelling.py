@@ -8,13 +8,16 @@ _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-
 _ARRAY_SUFFIX = re.compile(r"(_[sx])?_st$", re.IGNORECASE)
 ACCESSION = re.compile(r"MI(MAT)?\d{7}", re.IGNORECASE)
 _NAME = re.compile(
-    r"(?:(?P<prefix>[a-z][a-z0-9]{2,4})[-_. ])?(?P<kind>mir|mirna|microrna|let|lin|lsy)[-_. ]?"
+    r"(?!pr[ei]-|anti-)(?:(?P<prefix>[a-z][a-z0-9]{2,4})[-_. ])?"
+    r"(?P<kind>mir|mirna|microrna|let(?=.?7)|lin(?=-4)|lsy)[-_. ]?"
     r"(?P<number>\d+[a-z]{0,3}(?:[-_. ]\d{1,2}(?!\d|p))?)(?:[-_. ](?P<arm>[35]p))?"
     r"(?P<star>\*|[-_.]star)?",
     re.IGNORECASE,
 )
 _ISOFORM = re.compile(r"(?<=-)(\d+[a-z]*|[35]p)\.[123]$")  # TargetScan's miR-124-3p.1
-_PREFIX = re.compile(r"([a-z][a-z0-9]{2,4})-(?:mir|let|lin|lsy|bantam)", re.IGNORECASE)
+_PREFIX = re.compile(
+    r"(?!pr[ei]-|anti-)([a-z][a-z0-9]{2,4})-(?:mir-|(?:mir|let-|lin-|lsy-)\d|bantam)", re.IGNORECASE
+)
 _LIST_SIGN = re.compile(r"\s*(?:/+|[,;|+])\s*")
 _SHORTHAND = re.compile(r"\d+[a-z]*(-\d+)?(-[35]p)?\*?", re.IGNORECASE)
 
@@ -59,7 +62,7 @@ def prefix_of(name: str) -> str | None:
 
 def are_old(names: Collection[str]) -> bool:
     """Whether names predate miRBase 18, which replaced the stars with an arm on most names."""
-    real = [name for name in names if _NAME.fullmatch(name)]
+    real = [name.lower() for name in names if _NAME.fullmatch(name)]
     if any(name.endswith("*") for name in real):
         return sum(name.endswith(("-5p", "-3p")) for name in real) < 0.35 * len(real)
     return len(real) >= 20 and sum(name.endswith(("-5p", "-3p")) for name in real) < 0.2 * len(real)

@@ -1,11 +1,11 @@
 """From a sample sheet and options to the samples, classes, subjects and covariates of a study."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from mirdist.data.controls import control_word, reference_of_two
 from mirdist.data.covariates import check_separable, covariate_matrix
 from mirdist.data.expression import Expression
 from mirdist.data.study_columns import (
@@ -13,7 +13,6 @@ from mirdist.data.study_columns import (
     derive_columns,
     find_column,
     find_levels,
-    folded,
     is_among,
     levels_of,
     list_levels,
@@ -123,18 +122,6 @@ def two_class_study(
     return Study(*design, positive, levels, " + ".join(sides[0]), " + ".join(sides[1]))
 
 
-_CONTROL = re.compile(
-    r"(?<![a-z])(controls?|ctrl|ctr|normal|healthy|wt|wild[ _-]?type|mock|vehicle|dmso|sham"
-    r"|placebo|baseline|parental|scrambled?|un(treated|infected|stimulated|exposed|affected)"
-    r"|non[ _-]?(tumou?r(ous|al)?|cancer(ous)?|malignant|targeting|treated|infected))(?![a-z])"
-)
-
-
-def is_control(level: str) -> bool:
-    """Whether a level is worded like the reference of a comparison."""
-    return bool(_CONTROL.search(folded(level)))
-
-
 def _chosen_samples(
     expression: Expression, options: ShapeOptions
 ) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
@@ -169,8 +156,10 @@ def _sides(
     positive = find_levels(present, options.positive, label, "--positive")
     negative = find_levels(present, options.negative, label, "--negative")
     if not positive and not negative:
-        negative = [level for level in counts if is_control(level)]
-        if len(counts) > 2 or len(negative) != 1:
+        negative = [level for level in counts if control_word(level)]
+        if len(counts) == 2:
+            negative = list(filter(None, [reference_of_two(list(counts))]))
+        if len(negative) != 1:
             raise InputError(
                 f"Say which level of {label!r} is the class of interest with --positive, or which "
                 f"is the reference with --negative. Choose from {list_levels(counts)}."

@@ -43,7 +43,7 @@ def find_subjects(
         return Subjects(np.arange(len(ids)), ids, [], "")
     classes = levels_of(samples, label) if label else None
     if choice is None:
-        column, named, notes = _unasked_subjects(samples, label, classes)
+        column, named, notes = likely_subjects(samples, label, classes)
     else:
         column = find_column(samples, choice, "--subject")
         named, notes = _named_subjects(samples, column, classes)
@@ -74,10 +74,10 @@ def subject_columns(samples: pd.DataFrame) -> list[str]:
     return sorted(c for c in samples.columns if _SUBJECT_COLUMN.fullmatch(folded(c)))
 
 
-def _unasked_subjects(
+def likely_subjects(
     samples: pd.DataFrame, label: str | None, classes: np.ndarray | None
 ) -> tuple[str | None, np.ndarray, list[str]]:
-    """The subject column that groups the most samples, if any does."""
+    """The subject column that groups the most samples, if any does, its names, and notes."""
     best: tuple[str | None, np.ndarray, list[str]] = None, np.full(len(samples), "", object), []
     most = 0
     for column in subject_columns(samples):

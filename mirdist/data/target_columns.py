@@ -35,6 +35,7 @@ _HEADINGS = {
     "mirna_species": ("species mirna",),
     "gene_species": ("species target gene", "species id", "gene tax id", "species", "organism"),
     "support": ("support type",),
+    "experiments": ("experiments",),
 }
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _WAY_OUT = "Give a table with a column 'mirna' and a column 'gene', and one pair a row."
@@ -43,6 +44,8 @@ _WAY_OUT = "Give a table with a column 'mirna' and a column 'gene', and one pair
 def target_columns(source: Any, name: str) -> tuple[str, pd.DataFrame]:
     """The table's format, and its columns `mirna`, `gene` and those of `_HEADINGS` that it has."""
     grid = grid_of(source, option="--targets")
+    if what := name_table_kind(grid):
+        raise InputError(f"{name} holds no targets: it is {what}.")
     if sum(bool(spelled(heading, None)) for heading in grid.header) > 1:
         raise InputError(f"{name} has a column for each miRNA. {_WAY_OUT}")
     headed = isinstance(source, pd.DataFrame) or not _is_a_pair(grid)
@@ -70,6 +73,21 @@ def target_columns(source: Any, name: str) -> tuple[str, pd.DataFrame]:
             "miRNA in their row, as happens with merged cells. Write the miRNA in every row."
         )
     return form, table
+
+
+def name_table_kind(grid: Grid) -> str | None:
+    """What a table is and which option takes it, if it is one that is mistaken for targets."""
+
+    def has(*headings: str) -> bool:
+        return find_column(grid.header, *headings) is not None
+
+    if re.fullmatch(r"MI(MAT)?\d{7}", grid.header[0]) and grid.header[-1].endswith(";"):
+        return "a table of miRBase aliases, for --mirna-names"
+    if has(*FAMILY_HEADINGS) and has(*MIRNA_HEADINGS) and not has(*_HEADINGS["gene"]):
+        return "a table of miRNA families, for --families"
+    if has("hgnc id", "hgnc") and has(*SYMBOL_HEADINGS) and not has(*MIRNA_HEADINGS):
+        return "a table of gene names, for --gene-names"
+    return None
 
 
 def _cells(grid: Grid, at: int) -> list[str]:

@@ -20,6 +20,7 @@ from mirdist.errors import InputError, some
 _STRONG, _REFUTED, _WEAK = "functionalmti", "nonfunctionalmti", "functionalmtiweak"
 _EVIDENCE = {"strong": {_STRONG}, "assayed": {_STRONG, _REFUTED}, "all": {_STRONG, _WEAK}}
 _SUPPORT_TYPES = {_STRONG, _REFUTED, _WEAK, "nonfunctionalmtiweak"}
+_ASSAY = re.compile("reporter assay|western blot|immunoblot", re.IGNORECASE)
 # A virus's miRNAs target its host's genes.
 _VIRUSES = re.compile(r"ebv|kshv|[hm]cmv|hsv\d|hiv1|hhv6b|[bj][kc]v|sv40|mcv|mghv|hbv")
 _GENE_LIST_SIGN = re.compile(r"\s*(?:///|[,;|])\s*")
@@ -97,6 +98,10 @@ def _entrez_id(cell: str) -> str:
 def _with_evidence(name: str, table: pd.DataFrame, evidence: str, notes: list[str]) -> pd.DataFrame:
     kinds = _each(table["support"], lambda cell: re.sub(r"[\W_]", "", cell.lower()))
     keep = pd.Series(kinds).isin(_EVIDENCE[evidence]).to_numpy()
+    if evidence == "assayed" and "experiments" in table:
+        # miRTarBase's own table of assayed pairs has a few rows that it labels weak.
+        assays = _each(table["experiments"], lambda cell: bool(_ASSAY.search(cell))).astype(bool)
+        keep = keep | (assays & (kinds == _WEAK))
     if len(table) and not keep.any():
         raise InputError(
             f"{name} has no row with {evidence} evidence: its Support Type is "

@@ -1,5 +1,6 @@
 """From `--targets` to each miRNA's measured targets."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -88,7 +89,7 @@ def load_targets(options: TargetOptions, expression: Expression) -> TargetMap:
         )
     used, sizes = np.unique(mirna_codes, return_counts=True)
     notes.append(
-        f"Measured: {len(indices):,} pairs, of {len(used):,} {_unit(options)} and "
+        f"Measured: {len(indices):,} pairs, of {len(used):,} {_unit(pairs, options)} and "
         f"{len(np.unique(indices)):,} genes."
     )
     return TargetMap(
@@ -155,12 +156,15 @@ def _read_sources(options: TargetOptions, species: str | None) -> list[tuple[Sou
     return read
 
 
-def _unit(options: TargetOptions) -> str:
-    return "miRNAs" if options.families is None else "families"
+def _unit(pairs: Pairs, options: TargetOptions) -> str:
+    if options.families is not None:
+        return "families"
+    named = sum(bool(re.search("mir|let-7", name, re.IGNORECASE)) for name in pairs.mirnas)
+    return "miRNAs" if named > len(pairs.mirnas) / 2 else "gene sets"
 
 
 def _counted(pairs: Pairs, options: TargetOptions) -> str:
-    return f"{len(pairs.mirnas):,} {_unit(options)} and {len(pairs):,} pairs"
+    return f"{len(pairs.mirnas):,} {_unit(pairs, options)} and {len(pairs):,} pairs"
 
 
 def _species_caution(source: Source, file: TargetFile, species: str | None) -> list[str]:

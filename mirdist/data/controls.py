@@ -1,0 +1,52 @@
+"""Which level of a column is the reference, going by its wording."""
+
+import re
+from collections.abc import Sequence
+
+_SOUND_TISSUE = r"normal|healthy|non[ _-]?(tumou?r(ous|al)?|cancer(ous)?|malignant|neoplastic)"
+_CONTROL = re.compile(
+    rf"(?<![a-z])(?<!positive )(?<!non-)({_SOUND_TISSUE}|controls?|ctrl|ctr|wt|wild[ _-]?type|mock"
+    r"|vehicle|dmso|sham|placebo|baseline|parental|scrambled?|empty[ _-]vector"
+    r"|(un|non[ _-]?|not )(treated|infected|stimulated|exposed|affected|transfected|targett?ing)"
+    r")(?![a-z])(?![ _-](like|karyotype))",
+    re.IGNORECASE,
+)
+_ABSENT = re.compile(r"no|none|neg|negative|false|absent|0|-|before|pre", re.IGNORECASE)
+_NEGATION = {"non", "no", "not", "without"}
+
+
+def control_word(level: str) -> str | None:
+    """The word that makes a level sound like the reference of a comparison."""
+    match = _CONTROL.search(level)
+    return match.group() if match else None
+
+
+def is_sound_tissue(level: str) -> bool:
+    return bool(re.fullmatch(_SOUND_TISSUE, control_word(level) or "", re.IGNORECASE))
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", text)
+
+
+def reference_of_two(levels: Sequence[str]) -> str | None:
+    """Of two levels, the control, the negation of the other, or the other minus a treatment."""
+    first, second = ({word.casefold() for word in words(level)} for level in levels)
+    for marked in (
+        [control_word(level) is not None for level in levels],
+        [bool(_ABSENT.fullmatch(level)) for level in levels],
+        [
+            first > second and first - second <= _NEGATION,
+            second > first and second - first <= _NEGATION,
+        ],
+        [_adds_to(levels[1], first, second), _adds_to(levels[0], second, first)],
+    ):
+        if marked.count(True) == 1:
+            return levels[marked.index(True)]
+    return None
+
+
+def _adds_to(longer: str, base: set[str], whole: set[str]) -> bool:
+    """As 'CO and LPS' adds to 'LPS'."""
+    joined = "+" in longer or bool({"and", "plus", "with"} & (whole - base))
+    return bool(base) and base < whole and joined

@@ -1,0 +1,1 @@
+"""Do a miRNA's targets move together between two classes?"""

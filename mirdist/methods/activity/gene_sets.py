@@ -1,0 +1,54 @@
+"""Tests of target sets against all other genes, allowing for correlation (Wu and Smyth 2012)."""
+
+import numpy as np
+from scipy import sparse, special
+
+from mirdist.methods.enrichment import hypergeometric_tail
+
+FIXED_CORRELATION = 0.01
+
+
+def mean_difference(members: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """Each set's mean value minus that of the other genes. `members` is sets x genes."""
+    sizes = np.diff(members.indptr)
+    return (members @ values / sizes - values.mean()) * len(values) / (len(values) - sizes)
+
+
+def set_statistic(
+    members: sparse.csr_array, z: np.ndarray, correlation: np.ndarray | float
+) -> np.ndarray:
+    """The two-sample t of each set's z-scores, its variance inflated by the correlation."""
+    inside = np.diff(members.indptr).astype(float)
+    outside = len(z) - inside
+    difference = mean_difference(members, z)
+    between = difference**2 * inside * outside / len(z)
+    pooled = np.maximum(z.var() * len(z) - between, 1e-12) / (len(z) - 2)
+    return difference / np.sqrt(pooled * (inflation(inside, correlation) / inside + 1 / outside))
+
+
+def inflation(sizes: np.ndarray, correlation: np.ndarray | float) -> np.ndarray:
+    """How much a correlation within a set multiplies the variance of its mean."""
+    return 1 + (sizes - 1) * correlation
+
+
+def mean_correlation(sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Mean correlation of a set's genes, from the sum of their unit-length residual vectors."""
+    return ((sums**2).sum(axis=1) / sizes - 1) / np.where(sizes > 1, sizes - 1, np.nan)
+
+
+def odds_test(
+    members: sparse.csr_array, hits: np.ndarray, correlation: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each set's odds of a hit over the other genes' odds, and a one-sided p-value.
+
+    The p-value is Fisher's, with its normal deviate shrunk by the set's variance inflation.
+    """
+    sizes = np.diff(members.indptr)
+    inside = np.rint(members @ hits.astype(float)).astype(int)
+    outside = hits.sum() - inside
+    odds = (inside + 0.5) / (sizes - inside + 0.5)
+    other_odds = (outside + 0.5) / (len(hits) - sizes - outside + 0.5)
+    exact = hypergeometric_tail(inside, len(hits), hits.sum(), sizes)
+    deviate = special.ndtri(np.maximum(exact, np.finfo(float).tiny))
+    inflated = special.ndtr(deviate / np.sqrt(inflation(sizes, correlation)))
+    return odds / other_odds, np.maximum(exact, inflated)
