@@ -21,4 +21,8 @@ def summarise(run: Run) -> str:
         if lines:
             parts.append("\n".join([f"{title}:", *(f"- {line}" for line in lines)]))
     parts.append(f"Run {run.id} ({run.dataset}). Tables: {', '.join(run.table_names)}.")
-    return _CONTROL.sub("\ufffd", "\n\n".join(parts))
+    return printable("\n\n".join(parts))
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text)
