@@ -38,7 +38,7 @@ from mirdist.version import __version__
 __all__ = ["Description", "Expression", "Probes", "Values", "describe", "open_expression"]
 
 # Raise it whenever the same input would be prepared differently: it keys the cache.
-PREPARATION_VERSION = 1
+PREPARATION_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ _DATED_GENES = (
     | {(9, day): f"SEPTIN{day}" for day in (*range(3, 13), 14)}
     | {(9, 13): "SEPTIN7P2", (9, 15): "SELENOF"}
 )
-_LOOKED_AT = 2000
+_LOOKED_AT = 500
 
 
 def species_name(text: str | None) -> str | None:
@@ -61,8 +61,8 @@ def chosen_species(text: str | None) -> str | None:
 
 def _spread(ids: Iterable[str]) -> list[str]:
     """Some of the ids, whatever their order."""
-    distinct = sorted(set(ids) - {""})
-    return distinct[:: len(distinct) // _LOOKED_AT + 1]
+    ordered = sorted(filter(None, ids))
+    return ordered[:: len(ordered) // _LOOKED_AT + 1]
 
 
 def id_kind(ids: Iterable[str]) -> str:
@@ -82,7 +82,7 @@ def species_of_ids(ids: Sequence[str]) -> str | None:
     """The species that the ids' prefixes state."""
     looked_at = _spread(ids)
     for species, prefix in _PREFIXES.items():
-        if sum(bool(re.match(prefix, one, re.I)) for one in looked_at) > len(looked_at) / 2:
+        if len([*filter(re.compile(prefix, re.I).match, looked_at)]) > len(looked_at) / 2:
             return species
     return None
 

@@ -7,6 +7,7 @@ import itertools
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from mirdist.errors import InputError, some
 MAX_CELLS = 4_000_000_000
 MAX_COLUMNS = 1_000_000
 MISSING = ["", "NA", "null", "NULL", "Null", "NaN", "nan", "N/A", "#N/A"]
-_PREVIEW_CELLS, _PREVIEW_ROWS = 10_000, 25
+_PREVIEW_CELLS, _PREVIEW_ROWS = 5_000, 25
 _ROWS_PER_BLOCK = 200
 
 
@@ -79,8 +80,12 @@ def text_grid(
     body = first[ends[skipped - 1] if skipped else 0 :]
 
     def blocks(numeric: Collection[int]) -> Iterator[pa.Table]:
-        for text in _whole_records(itertools.chain([body], texts), ends[-1] // len(rows), quoted):
-            yield _parsed(grid, text, quoted, numeric)
+        records = _whole_records(itertools.chain([body], texts), ends[-1] // len(rows), quoted)
+        with ThreadPoolExecutor(1) as parser:  # Arrow parses one block while the next is unpacked
+            parsing = (parser.submit(_parsed, grid, text, quoted, numeric) for text in records)
+            for block, _ in itertools.pairwise(itertools.chain(parsing, [None])):
+                if block:
+                    yield block.result()
 
     grid.blocks = blocks
     return grid

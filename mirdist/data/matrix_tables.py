@@ -49,8 +49,9 @@ def read_matrix(grid: Grid, kind: str, known_samples: Collection[str] = ()) -> M
         or _GENE_ID.fullmatch(key)
         or _SAMPLE_ID.fullmatch(key)
         or not key
-        or (at == 0 and _holds_ids(key, cells, known_samples))
     ]
+    if 0 not in labels and _first_column_names_rows(keys, cells[0], labels, known_samples):
+        labels.insert(0, 0)
     if len(labels) == len(keys):
         raise InputError(
             f"{grid.name} holds no columns of numbers, so it is not an expression table. Its "
@@ -96,14 +97,19 @@ def _leading_text_rows(grid: Grid) -> int:
     return 0
 
 
-def _holds_ids(key: str, cells: list[tuple[str, ...]], known_samples: Collection[str]) -> bool:
-    """Whether a first column of numbers names the rows."""
-    first = [cell for cell in cells[0] if cell.lower() not in GAPS]
-    whole = all(cell.removesuffix(".0").isdigit() for cell in first)
-    if key in ("id", "name", "x", "v1", "unnamed0", "index", "rownames"):
+def _first_column_names_rows(
+    keys: list[str], cells: Sequence[str], labels: list[int], known_samples: Collection[str]
+) -> bool:
+    """Whether a first column of numbers holds ids, such as Entrez's, and not values."""
+    if keys[0] in ("id", "name", "x", "v1", "unnamed0", "index", "rownames"):
         return True
-    distinct = len(set(first)) > 0.9 * len(first)
-    return whole and distinct and key not in known_samples and not _ABOUT_SAMPLES.fullmatch(key)
+    present = [cell for cell in cells if cell.lower() not in GAPS]
+    whole = all(cell.removesuffix(".0").isdigit() for cell in present)
+    like_the_next = re.sub(r"\d", "", keys[0]) == re.sub(r"\d", "", keys[1])
+    is_values = like_the_next or keys[0] in map(heading_key, known_samples)
+    named_elsewhere = any(keys[at] for at in labels) and 1 not in labels
+    distinct = len(set(present)) > 0.9 * len(present)
+    return whole and distinct and not (is_values or named_elsewhere)
 
 
 def _gene_likeness(ids: Sequence[str]) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -29,21 +30,21 @@ def is_number(cell: str) -> bool:
 
 
 def is_text(cells: Iterable[str]) -> bool:
-    """Whether most of the cells that hold anything hold no number."""
-    present = [cell for cell in cells if cell.lower() not in GAPS]
+    """Whether most of the first cells that hold anything hold no number."""
+    present = list(islice((cell for cell in cells if cell.lower() not in GAPS), 15))
     return sum(map(is_number, present)) < len(present) / 2
 
 
 def _decimal_mark(grid: Grid, numeric: Sequence[int]) -> str:
     cells = {row[at].lstrip("+-") for row in grid.preview for at in numeric}
     marked = {mark: [cell for cell in cells if mark in cell] for mark in ".,"}
-    if not marked[","] and grid.separator != ";":
+    if not marked[","] and not grid.separator:  # numbers that a program stored as numbers
         return "."
-    marked = {mark: list(filter(_NUMBER.fullmatch, found)) for mark, found in marked.items()}
     for mark, other in (".,", ",."):
         grouped = re.compile(rf"[1-9]\d{{0,2}}([{mark}]\d\d\d)+([{other}]\d+)?")
-        if not all(map(grouped.fullmatch, marked[mark])):
+        if any(_NUMBER.fullmatch(cell) and not grouped.fullmatch(cell) for cell in marked[mark]):
             return mark
+    marked = {mark: list(filter(_NUMBER.fullmatch, found)) for mark, found in marked.items()}
     for mark, other in (".,", ",."):
         if any(cell.count(mark) > 1 or other in cell for cell in marked[mark]):
             return other
@@ -56,7 +57,7 @@ def _decimal_mark(grid: Grid, numeric: Sequence[int]) -> str:
         return mark
     if not bare and grid.separator == ";":
         return mark
-    if grid.separator == "," and bare:
+    if grid.separator == mark == "," and bare:
         return "."
     raise InputError(
         f"In {grid.name}, {min(marked[mark])!r} could have a decimal mark or a thousands "

@@ -29,13 +29,13 @@ _ROLES = {
     "mirna": ("mirna id", "mirna id list", "mirna", "transcript id(array design)", "identifier"),
 }
 _PROBE_HEADINGS = ("id", "id ref", "probe id", "probe set id", "probeset id", "probe", "probe name")
-_EMPTY = frozenset(("", "-", "--", "---", "NA", "N/A", "null", "NULL", "--Control"))
+NO_NAME = frozenset(("", "-", "--", "---", "NA", "N/A", "null", "NULL", "--Control"))
 _SEVERAL = re.compile(r"\s*(?:///|//|[;,|])\s*")
 
 
 def parts(cell: str) -> list[str]:
     """The distinct names in a cell such as `SNX3///NR2E1`."""
-    return [name for name in dict.fromkeys(_SEVERAL.split(cell)) if name not in _EMPTY]
+    return [name for name in dict.fromkeys(_SEVERAL.split(cell)) if name not in NO_NAME]
 
 
 def _fits(role: str, cells: list[str]) -> bool:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mirdist.data.gene_ids import chosen_species
 from mirdist.data.measurements import Measurements, counted
@@ -14,7 +13,8 @@ from mirdist.errors import InputError, some
 from mirdist.options.shared import ReadOptions
 
 MOST_MISSING = 0.2
-_BLOCK_CELLS = 2**18
+_BLOCK_CELLS = 2**17
+_LARGEST_NETWORK = 10
 
 
 def settle_species(found: Measurements, options: ReadOptions) -> None:
@@ -41,7 +41,7 @@ def prepare(found: Measurements, options: ReadOptions, side: str) -> Prepared:
     columns = _usable_samples(found)
     found.samples = found.samples.iloc[columns]
 
-    codes, genes = pd.factorize(named.names, sort=True)
+    codes, genes = named.gene_index, named.genes
     order = np.lexsort((_row_keys(found.values, columns)[named.rows], codes))
     values, codes = _gathered(found.values, named.rows[order], columns), codes[order]
     found.values = values
@@ -116,21 +116,28 @@ def _gathered(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.n
 
 
 def _median(stack: np.ndarray) -> np.ndarray:
-    """The median along axis 1 of what is not NaN. Ten times as fast as nanmedian."""
-    size = stack.shape[1]
-    gaps = np.isnan(stack)
-    if not gaps.any():
-        if size == 2:
-            return (stack[:, 0] + stack[:, 1]) / 2
-        if size == 3:
-            low, high = np.minimum(stack[:, 0], stack[:, 1]), np.maximum(stack[:, 0], stack[:, 1])
-            return np.maximum(low, np.minimum(high, stack[:, 2]))
-        stack = np.sort(stack, axis=1)
-        return (stack[:, (size - 1) // 2] + stack[:, size // 2]) / 2
-    count = size - gaps.sum(axis=1, keepdims=True)
+    """The median along axis 1 of what is not NaN, without nanmedian's cost for each row."""
+    count = stack.shape[1] - np.isnan(stack).sum(axis=1, keepdims=True)
     stack = np.sort(stack, axis=1)
     low, high = (np.take_along_axis(stack, at, axis=1) for at in ((count - 1) // 2, count // 2))
     return (low[:, 0] + high[:, 0]) / 2
+
+
+def _median_of_rows(rows: np.ndarray, starts: np.ndarray, size: int) -> np.ndarray:
+    """For each start, the median of the `size` rows from there."""
+    members = starts[:, None] + np.arange(size)
+    if size > _LARGEST_NETWORK:
+        return _median(rows[members])
+    # A sorting network compares whole rows at once, where np.sort would visit each cell.
+    layers = [rows[starts + place] for place in range(size)]
+    for turn in range(size):
+        for at in range(turn % 2, size - 1, 2):
+            one, other = layers[at : at + 2]
+            layers[at : at + 2] = np.minimum(one, other), np.maximum(one, other)
+    median = (layers[(size - 1) // 2] + layers[size // 2]) / 2
+    gene, sample = np.divmod(np.flatnonzero(np.isnan(median)), rows.shape[1])
+    median[gene, sample] = _median(rows[members[gene], sample[:, None]])
+    return median
 
 
 def _fill_gaps(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -156,7 +163,7 @@ def _merged(
     for size in np.unique(sizes[sizes > 1]):
         alike = np.flatnonzero(sizes == size)
         for block in _blocks(len(alike), size * rows.shape[1]):
-            values[alike[block]] = _median(rows[starts[alike[block], None] + np.arange(size)])
+            values[alike[block]] = _median_of_rows(rows, starts[alike[block]], size)
     if repeated := np.count_nonzero(sizes > 1):
         found.steps.append(
             f"Took the median of {counted(sizes[sizes > 1].sum(), 'row')} for the "

@@ -1,7 +1,9 @@
 """Which gene, or which miRNA, each row of a table measures."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from mirdist.data.gene_names import GeneNames, keeps_ids, load_gene_names, suits
 from mirdist.data.geo_downloads import accession, fetch_count_genes, fetch_platform
 from mirdist.data.geo_files import DATASET, NCBI_COUNTS
 from mirdist.data.measurements import Measurements, counted
-from mirdist.data.platforms import named_columns, parts, read_platform, rows_for
+from mirdist.data.platforms import NO_NAME, named_columns, parts, read_platform, rows_for
 from mirdist.errors import InputError, some
 from mirdist.options.shared import ReadOptions
 
@@ -30,15 +32,16 @@ _NOT_GENES = re.compile(
 _GENBANK = re.compile(r"[A-Z]{1,2}\d{5,6}(\.\d)?|[NX][MR]_\d+.*")
 _ID_AND_SYMBOL = re.compile(r"ENS[A-Z]*G[\d.]+[|_: ]+(?!PAR_Y|at$)(.+)|([^|]+)\|(\d+|ENS[\w.]+)")
 
-Names = list[list[str]]  # for each row, the genes that it measures
+Names = list[Sequence[str]]  # for each row, the genes that it measures
 
 
 @dataclass
 class Named:
-    """Row `rows[i]` measures `names[i]`."""
+    """Row `rows[i]` measures `genes[gene_index[i]]`. `genes` is sorted."""
 
     rows: np.ndarray
-    names: np.ndarray
+    gene_index: np.ndarray
+    genes: np.ndarray
     id_kind: str
     gene_names: str | None = None  # "hgnc" if downloaded, else the checksum of the table used
 
@@ -58,7 +61,7 @@ def name_rows(found: Measurements, options: ReadOptions, side: str) -> Named:
         names, used = _genes(found, columns, options, kind, as_they_are)
     for row, one in enumerate(found.ids):
         if _NOT_GENES.fullmatch(one):
-            names[row] = []
+            names[row] = ()
     return Named(*_pairs(found, names, "gene" if side == "gene" else "miRNA"), kind, used)
 
 
@@ -70,7 +73,7 @@ def _annotation(
     own = named_columns(found.annotation)
     if found.kind == DATASET and "symbol" in own and side == "gene":
         # GEO fills in an accession or the probe's id where it knows no gene.
-        pairs = zip(own["symbol"], found.ids, strict=True)
+        pairs = zip(own["symbol"].tolist(), found.ids, strict=True)
         own["symbol"] = [
             "" if _GENBANK.fullmatch(name) or (name == probe and kind == "probe") else name
             for name, probe in pairs
@@ -122,7 +125,7 @@ def _platform_rows(found: Measurements, platform: pd.DataFrame, option: str) -> 
 
 
 def _split(cells: pd.Series | np.ndarray) -> Names:
-    return [[cell] if cell.isalnum() and cell != "NA" else parts(cell) for cell in cells]
+    return [(cell,) if cell.isalnum() and cell != "NA" else parts(cell) for cell in cells.tolist()]
 
 
 def _genes(
@@ -143,12 +146,9 @@ def _genes(
             np.array([(one[1] or one[2]).strip("?") if one else "" for one in matches])
         )
     elif kind == "symbol" or as_they_are:
-        symbols = [
-            parts(one) if "///" in one else [one] * (one not in ("", "NA", "---"))
-            for one in found.ids
-        ]
+        symbols = [parts(one) if "///" in one or one in NO_NAME else (one,) for one in found.ids]
     if kind in _ID_WORDS:
-        ids = [[one] for one in found.ids]
+        ids = [(one,) for one in found.ids]
     elif role := next((one for one in ("entrez", "accession") if any(columns.get(one, ()))), None):
         ids = _split(columns[role])
     if symbols is not None:
@@ -268,29 +268,29 @@ def _mirnas(found: Measurements, columns: pd.DataFrame, options: ReadOptions, ki
     return [[name for _ in row if (name := next(renamed))] for row in names]
 
 
-def _pairs(found: Measurements, names: Names, noun: str) -> tuple[np.ndarray, np.ndarray]:
+def _pairs(
+    found: Measurements, names: Names, noun: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A row that names several genes serves only those with no row of their own."""
-    spelling: dict[str, str] = {}
-    for name in sorted({name for row in names for name in row}):
-        spelling.setdefault(name.upper(), name)
-    genes = [{spelling[name.upper()] for name in row} for row in names]
-    own = {name for row in genes if len(row) == 1 for name in row}
-    pairs = [
-        (row, name)
-        for row, named in enumerate(genes)
-        for name in (named if len(named) == 1 else named - own)
-    ]
-    if not pairs:
+    codes, distinct = pd.factorize(np.array(list(chain.from_iterable(names)), object))
+    if not len(codes):
         raise InputError(
             f"No row of {found.name} names a {noun} (its ids are {some(found.ids, 3)}). "
             "Check its first column, or give --platform."
         )
-    if unnamed := genes.count(set()):
-        found.steps.append(f"Dropped {counted(unnamed, 'row')} that name no {noun}.")
-    if shared := sum(len(row) > 1 for row in genes):
+    spelling = {name.upper(): name for name in sorted(distinct, reverse=True)}
+    genes = pd.Index(sorted(spelling.values()), object)
+    codes = genes.get_indexer([spelling[name.upper()] for name in distinct])[codes]
+    rows = np.repeat(np.arange(len(names)), list(map(len, names)))
+    rows, codes = np.divmod(pd.unique(rows * len(genes) + codes), len(genes))
+    counts = np.bincount(rows, minlength=len(names))
+    alone = counts[rows] == 1
+    used = alone | ~np.isin(codes, codes[alone])
+    if unnamed := np.count_nonzero(counts == 0):
+        found.steps.append(f"Dropped {counted(unnamed, 'row')} that named no {noun}.")
+    if shared := np.count_nonzero(counts > 1):
         found.steps.append(
-            f"Used {counted(shared, 'row')} that name several {noun}s only for those with no row "
+            f"Used {counted(shared, 'row')} that named several {noun}s only for those with no row "
             "of their own."
         )
-    rows, flat = zip(*pairs, strict=True)
-    return np.array(rows), np.array(flat, object)
+    return rows[used], codes[used], genes.to_numpy(object)

@@ -16,6 +16,7 @@ from mirdist.data.tables import grid_of, text_frame
 from mirdist.errors import InputError, some
 
 _MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "<NA>"]
+_MISSING += ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!"]
 _ID_HEADING = re.compile(r"(sample|library)?s?(id|name)?|geoaccession|gsm|run")
 _FILE_NAME = re.compile(r".*/(?=[^/]*\.(bam|cel))|(\.(sorted|bam|cel|gz|txt|fastq))+$")
 _IN_ORDER = "labels in column order"
@@ -111,6 +112,15 @@ def _with_header(sheet: pd.DataFrame, ids: list[str]) -> pd.DataFrame:
     return pd.DataFrame([list(sheet.columns), *sheet.to_numpy().tolist()], columns=["", *above])
 
 
+def _with_decimal_points(column: pd.Series) -> pd.Series:
+    """41,5 as 41.5, in a column of numbers whose commas cannot be thousands separators."""
+    commas = [cell for cell in column if "," in cell]
+    if all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
+        return column
+    numbers = all(re.fullmatch(r"(-?\d+(,\d+)?)?", cell) for cell in column)
+    return column.str.replace(",", ".") if numbers else column
+
+
 def _matched(found: Measurements, sheet: pd.DataFrame) -> pd.DataFrame:
     ids = found.samples.index.tolist()
     # GEO's own files name a sample by its accession, and submitters' sheets by its title.
@@ -131,6 +141,7 @@ def _matched(found: Measurements, sheet: pd.DataFrame) -> pd.DataFrame:
         )
     rows = sheet.drop(columns=[column, ""], errors="ignore").set_axis(partners)
     rows = rows.mask(rows.isin(_MISSING), "")[rows.index >= 0]
+    rows = rows.apply(_with_decimal_points) if len(rows.columns) else rows
     rows = rows[~rows.assign(**{"": rows.index}).duplicated()]
     if rows.index.has_duplicates:
         twice = [ids[at] for at in rows.index[rows.index.duplicated()].unique()]
@@ -146,6 +157,6 @@ def _matched(found: Measurements, sheet: pd.DataFrame) -> pd.DataFrame:
         )
     elif unused:
         found.steps.append(
-            f"Found no values for {counted(len(unused), 'sample')} of the sheet ({some(unused, 4)})."
+            f"Found no values for {counted(len(unused), 'row')} of the sheet ({some(unused, 4)})."
         )
     return rows.reindex(range(len(ids)), fill_value="").set_axis(found.samples.index)

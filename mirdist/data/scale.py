@@ -157,8 +157,8 @@ def _log_cpm(values: np.ndarray, found: Measurements) -> np.ndarray:
     values *= (1e6 / (sizes + 2 * prior)).astype(np.float32)
     np.log2(values, out=values)
     found.steps += [
-        f"Dropped {counted(len(keep) - keep.sum(), 'row')} of counts with under {_ENOUGH_READS} "
-        f"reads (at the median depth) in all but {counted(needed - 1, 'sample')}.",
+        f"Dropped {counted(len(keep) - keep.sum(), 'row')} that did not reach {_ENOUGH_READS} "
+        f"reads (at the median depth) in {counted(needed, 'sample')}.",
         f"Took log2 counts per million, with median-of-ratios library sizes; the samples have "
         f"{totals.min():,.0f} to {totals.max():,.0f} reads.",
     ]

@@ -118,10 +118,10 @@ def _from_geo(path: Path, options: ReadOptions, values: bool, download: bool) ->
     try:
         file = fetch_counts(found.accession or stem(path), found.species)
     except InputError as error:
-        _, _, other_tables = found.no_values.rpartition(". A table")
+        others = found.no_values.rpartition(". A table")[2].replace("this file", "the accession")
         raise InputError(
             f"The matrix of {found.accession} holds no values, as is usual for RNA-seq, so NCBI's "
-            f"counts are needed. {error} A table{other_tables.replace('this file', 'the accession')}"
+            f"counts are needed. {error} A table{others}"
         ) from None
     counts = read_matrix(open_grid(file), NCBI_COUNTS)
     # The counts cover all platforms of the series, less the samples that NCBI could not align.

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import json
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -113,7 +114,7 @@ def text_blocks(path: Path) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(json.detect_encoding(data))("backslashreplace")
         rest = ""
         while data:
-            text = rest + decoder.decode(data)
+            text = unicodedata.normalize("NFC", rest + decoder.decode(data))
             data = stream.read(BLOCK_BYTES)
             if "\0" in text:
                 raise InputError(
