@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from mirdist.engine.submission import Submitter
 
 _SECONDS_BEFORE_ASKING_FOR_WORKERS = 20
+_TASKS_AHEAD = 30  # a thread; with more than these waiting, no further job starts
 
 
 @dataclass(eq=False)
@@ -105,7 +106,9 @@ class Engine(contextlib.ExitStack):
 
     def _has_room(self, active: list[_Active]) -> bool:
         """Enough jobs to fill the gaps between one job's stages, and no more."""
-        return not active or len(active) < self._known_threads + 2
+        waiting = sum(len(one.tasks) for one in active)
+        threads = self._known_threads
+        return not active or (len(active) < threads + 2 and waiting < _TASKS_AHEAD * threads)
 
     def _advance(self, current: _Active, outcome: list[Any] | Exception | None) -> None:
         """Run the job up to its next stage that has work left, and submit that work."""

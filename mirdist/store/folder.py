@@ -2,12 +2,20 @@
 
 import contextlib
 import os
+import shutil
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 import fsspec
 
 from mirdist.errors import InputError
+
+
+class StoreError(OSError):
+    """The store, and not a dataset, is at fault: it is full, or out of reach."""
+
+    reason = ""
 
 
 class Folder:
@@ -24,41 +32,62 @@ class Folder:
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"
 
+    @contextlib.contextmanager
+    def _access(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise
+        except Exception as error:  # each file system has exceptions of its own
+            failure = StoreError(
+                f"Cannot {verb} the store {self.root}: {error}. Finished work is kept: make room "
+                "or restore access, and run the same command again."
+            )
+            failure.reason = str(error)
+            raise failure from error
+
     def exists(self, name: str) -> bool:
-        self.fs.invalidate_cache()  # another process may have written since
-        return self.fs.exists(self.path(name))
+        with self._access("read"):
+            self.fs.invalidate_cache()  # another process may have written since
+            return self.fs.exists(self.path(name))
 
     def read(self, name: str) -> bytes:
-        return self.fs.cat_file(self.path(name))
+        with self._access("read"):
+            return self.fs.cat_file(self.path(name))
 
     def files_under(self, name: str) -> list[str]:
         """Every published file below a subfolder, relative to it."""
-        self.fs.invalidate_cache()
         top = self.path(name)
-        found = (path[len(top) + 1 :] for path in self.fs.find(top))
+        with self._access("read"):
+            self.fs.invalidate_cache()
+            found = [path[len(top) + 1 :] for path in self.fs.find(top)]
         return sorted(path for path in found if not path.rpartition("/")[2].startswith("."))
 
     def publish(self, name: str, content: bytes) -> None:
-        if not self.is_local:
-            self.fs.pipe_file(self.path(name), content)  # one upload is atomic
-            return
-        target = Path(self.path(name))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        temporary = target.with_name(f".{uuid.uuid4().hex}")  # Parquet readers skip dot files
-        try:
-            with temporary.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            temporary.replace(target)
-        finally:
-            temporary.unlink(missing_ok=True)
+        with self._access("write to"):
+            if self.is_local:
+                _write_and_rename(Path(self.path(name)), content)
+            else:
+                self.fs.pipe_file(self.path(name), content)  # one upload is atomic
 
     def remove(self, name: str) -> None:
         """Remove a subfolder. Another process may be removing it, or writing to it, too."""
-        with contextlib.suppress(OSError):
-            if self.is_local:
-                self.fs.rm(self.path(name), recursive=True)
-            else:  # `rm` would read the path as a glob pattern
-                for file in self.files_under(name):
-                    self.fs.rm_file(self.path(f"{name}/{file}"))
+        if self.is_local:
+            shutil.rmtree(self.path(name), ignore_errors=True)
+            return
+        with contextlib.suppress(OSError):  # `rm` would read the path as a glob pattern
+            for file in self.files_under(name):
+                self.fs.rm_file(self.path(f"{name}/{file}"))
+
+
+def _write_and_rename(target: Path, content: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".{uuid.uuid4().hex}")  # Parquet readers skip dot files
+    try:
+        with temporary.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from mirdist.store.run import Run
 from mirdist.store.schemas import FORMAT_VERSION, SCHEMAS
 from mirdist.version import __version__
 
-_MARKER, _LAST, _PARTIAL = "_mirdist.json", "_last", "_partial"
+_MARKER, _LAST, _PARTIAL, _RECEIPTS = "_mirdist.json", "_last", "_partial", "_receipts"
 
 
 def _file(table: str, run_id: str) -> str:
@@ -49,8 +49,9 @@ class Store:
                 marker = json.dumps({"format_version": FORMAT_VERSION})
                 store._folder.publish(_MARKER, marker.encode())
         except OSError as error:
+            reason = getattr(error, "reason", error)
             raise InputError(
-                f"Cannot write to the store {url}: {error}. Choose another with --store."
+                f"Cannot write to the store {url}: {reason}. Choose another with --store."
             ) from error
         return store
 
@@ -77,6 +78,20 @@ class Store:
             pq.write_table(run.arrow(name), content, compression="zstd")
             self._folder.publish(_file(name, run.id), content.getvalue().to_pybytes())
         self._folder.remove(f"{_PARTIAL}/{run.id}")
+
+    def remove(self, run_id: str, tables: Sequence[str]) -> None:
+        for name in ["runs", *tables]:
+            self._folder.remove(f"{name}/run={run_id}")
+
+    def keep_receipt(self, key: str, receipt: dict[str, Any]) -> None:
+        """Note what a request led to, for a caller who cannot tell the run's id cheaply."""
+        self._folder.publish(f"{_RECEIPTS}/{key}.json", json.dumps(receipt).encode())
+
+    def receipt(self, key: str) -> dict[str, Any] | None:
+        try:
+            return json.loads(self._folder.read(f"{_RECEIPTS}/{key}.json"))
+        except (FileNotFoundError, ValueError):
+            return None
 
     def remember(self, run_id: str) -> None:
         """Make this the run that commands use when they are given no --run."""
@@ -139,6 +154,10 @@ class Store:
         else:
             ids = sorted(set(run).intersection(self.run_ids(name)))
         return reader.lazily(ids) if lazy else reader.read(ids)
+
+    def table_of_finished(self, name: str, runs: list[str], columns: list[str]) -> pd.DataFrame:
+        """As `table`, for runs that are known to be finished, so without listing the store."""
+        return _Reader(self._folder, name, columns, None).read(runs)
 
 
 class _Reader:

@@ -81,11 +81,19 @@ SCHEMAS = {
     ),
     "enrichment": _schema(("group term", TEXT), ("overlap", INT), ("p_value q_value", REAL)),
     # Screens
-    "screen": _schema(("dataset method status error dataset_run", TEXT)),
+    "screen": _schema(
+        ("dataset method status error dataset_run species", TEXT),
+        ("n_positive n_negative n_called", INT),
+        ("accuracy accuracy_low accuracy_high sensitivity specificity published_accuracy", REAL),
+        ("leaders warnings", TEXTS),
+        ("digest", TEXT),
+    ),
     "recurrence": _schema(
         ("method mirna", TEXT),
         ("rank n_datasets", INT),
         ("direction", TEXT),
         ("p_value q_value", REAL),
+        ("n_supporting", INT),
+        ("species", TEXT),
     ),
 }

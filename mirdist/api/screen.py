@@ -1,0 +1,82 @@
+"""`mirdist.screen`: many datasets in one store."""
+
+import shutil
+import tempfile
+import weakref
+
+import pandas as pd
+
+from mirdist.api.command import command
+from mirdist.api.result import Result
+from mirdist.api.runs import OpenStore
+from mirdist.errors import InputError, some
+from mirdist.methods.screen.catalog import pick, read_catalog
+from mirdist.methods.screen.job import READY
+from mirdist.methods.screen.rows import DONE, FAILED
+from mirdist.methods.screen.screening import record_screen, run_entries
+from mirdist.options.screen import ScreenOptions
+from mirdist.reporting.findings.screen import dry_run_text
+from mirdist.reporting.summary import printable
+from mirdist.store.run import Run
+
+
+class ScreenResult(Result):
+    """The tables `screen` and `recurrence`, and the `store` that holds each dataset's runs."""
+
+    def __init__(self, run: Run, store: OpenStore) -> None:
+        super().__init__(run)
+        self.store = store
+
+    @property
+    def exit_status(self) -> int:
+        return int(not self.run.notes["finished"])
+
+    def result(self, dataset: str, method: str | None = None) -> Result:
+        """One dataset's own result; that of its first method unless one is named."""
+        done = self.screen[self.screen["status"] == DONE]
+        rows = done[done["dataset"] == dataset]
+        rows = rows if method is None else rows[rows["method"] == method]
+        if rows.empty:
+            raise InputError(
+                f"This screen has no finished {method or 'method'} for {dataset!r}. "
+                f"It has results for {some(done['dataset'].unique()) or 'no dataset'}."
+            )
+        return self.store.result(rows["dataset_run"].iloc[0])
+
+
+class DryRun:
+    """`entries` has a row for each entry and method: ready, done, skipped or failed."""
+
+    def __init__(self, entries: pd.DataFrame) -> None:
+        self.entries = entries
+        self.exit_status = int((entries["status"] == FAILED).any())
+        self.core_seconds = float(entries.loc[entries["status"] == READY, "seconds"].sum())
+
+    def summary(self) -> str:
+        return printable(dry_run_text(self.entries, self.core_seconds))
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+@command(ScreenOptions)
+def screen(options: ScreenOptions) -> ScreenResult | DryRun:
+    """Returns a result with the tables `screen` and `recurrence`; its `result(dataset)` is one
+    dataset's own. A failed dataset raises nothing: see `screen.status`, or `exit_status`.
+    """
+    catalog = read_catalog(options.catalog)
+    entries = pick(catalog.entries(seed=options.seed, paper=options.paper), options.only)
+    if options.dry_run:
+        earlier = None if options.store is None else OpenStore(options.store)
+        columns = ["dataset", "method", "status", "samples", "genes", "seconds", "error"]
+        return DryRun(pd.DataFrame(run_entries(entries, earlier, options), columns=columns))
+    store = _temporary_store() if options.store is None else OpenStore.for_writing(options.store)
+    rows = run_entries(entries, store, options)
+    return ScreenResult(record_screen(catalog, rows, store, options), store)
+
+
+def _temporary_store() -> OpenStore:
+    """It lasts as long as anything that reads from it."""
+    store = OpenStore.for_writing(tempfile.mkdtemp(prefix="mirdist-screen-"))
+    weakref.finalize(store, shutil.rmtree, store.url, ignore_errors=True)
+    return store

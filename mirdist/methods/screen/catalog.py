@@ -1,0 +1,239 @@
+"""A catalog's entries, each checked and turned into the options of its methods."""
+
+import contextlib
+import difflib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, dataclass, field
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any
+
+from mirdist.data.files import is_url, shown, stem
+from mirdist.errors import InputError, some
+from mirdist.methods.screen.catalog_file import read_yaml
+from mirdist.methods.screen.input_files import beside, names_a_file
+from mirdist.options.commands import options_of
+from mirdist.options.fields import Options, Spec
+from mirdist.options.shared import ClusterOptions
+
+METHODS = ("mate", "activity", "modules")
+_OWN_FIELDS = ("methods", "expect", "published", "skip", "title", "reason")
+_SIDES = ("positive", "negative")
+_WORDS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    methods: tuple[str, ...]
+    options: dict[str, Options]  # by method; empty if the entry is skipped
+    expect: dict[str, int] = field(default_factory=dict)
+    published: dict[str, float] = field(default_factory=dict)  # accuracy, by method
+    skip: str | None = None
+
+
+@dataclass(frozen=True)
+class Catalog:
+    name: str
+    location: str | None  # of the file
+    defaults: dict[str, Any]
+    datasets: list[dict[str, Any]]  # as written
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.location or "")  # noqa: PTH120 (it may be a URL)
+
+    def fields(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each entry's name, and its fields with the defaults, typed and with whole paths."""
+        taken: set[str] = set()
+        with _blaming("defaults"):
+            defaults = self._typed(self.defaults)
+        for number, written in enumerate(self.datasets, 1):
+            source = written.get("data") or written.get("mrna")
+            name = written.get("name") or (isinstance(source, str | os.PathLike) and stem(source))
+            name = str(name).strip() if name and isinstance(name, str | int) else None
+            with _blaming(f"entry {number}" if name is None else f"entry {name!r}"):
+                own = self._typed(written)
+                if name is None:
+                    raise InputError("it needs a `name`, and `data`.")
+                if name.casefold() in taken:
+                    raise InputError("another entry has this `name`. Give each its own.")
+                taken.add(name.casefold())
+                fields = {k: v for k, v in (defaults | own).items() if v is not None}
+                fields["methods"] = _methods(fields.get("methods", "mate"))
+                _check_used(own, fields["methods"])
+            yield name, fields
+
+    def entries(self, **overall: Any) -> list[Entry]:
+        """`overall` holds options for every method that has them, unless the catalog differs."""
+        entries = []
+        for name, fields in self.fields():
+            with _blaming(f"entry {name!r}"):
+                entries.append(_entry(name, overall | fields))
+        return entries
+
+    def _typed(self, written: Mapping[str, Any]) -> dict[str, Any]:
+        typed = {}
+        for key, value in written.items():
+            if key in _OWN_FIELDS:
+                typed[key] = None if value == "" else value
+            elif key in _specs():
+                typed[key] = _value(key, value, self.folder)
+            else:
+                raise InputError(_unknown(str(key)))
+        return typed
+
+
+def read_catalog(source: Any) -> Catalog:
+    name, location, content = "catalog", None, source
+    if not isinstance(source, Mapping):
+        content = read_yaml(source)
+        name = stem(source).removesuffix(".yaml").removesuffix(".yml")
+        location = source if is_url(source) else os.path.abspath(os.path.expanduser(source))  # noqa: PTH100, PTH111
+    called = shown(source) if location else "The catalog"
+    datasets = content.get("datasets") if isinstance(content, Mapping) else None
+    if not datasets or not isinstance(datasets, list | tuple):
+        raise InputError(
+            f"{called} lists no datasets. It needs a line `datasets:`, and below it entries such "
+            "as `- {data: GDS1962, label: disease state, negative: non-tumor}`."
+        )
+    if unknown := set(content) - {"defaults", "datasets"}:
+        raise InputError(f"{called} has {some(unknown)} at its top. Move that under `defaults:`.")
+    defaults = content.get("defaults") or {}
+    if not isinstance(defaults, Mapping):
+        raise InputError(f"{called}: `defaults` must hold fields, such as `folds: 100`.")
+    written = [dict(one) if isinstance(one, Mapping) else {"data": one} for one in datasets]
+    return Catalog(name, location, dict(defaults), written)
+
+
+def pick(entries: list[Entry], only: tuple[str, ...]) -> list[Entry]:
+    """The entries that --only names."""
+    names, chosen = [entry.name.casefold() for entry in entries], set()
+    for wanted in only:
+        key = wanted.strip().casefold()
+        found = [key] if key in names else [name for name in names if fnmatchcase(name, key)]
+        if not found:
+            listed = some(entry.name for entry in entries)
+            raise InputError(f"--only: the catalog has no entry {wanted!r}. It has {listed}.")
+        chosen.update(found)
+    return [entry for entry in entries if not only or entry.name.casefold() in chosen]
+
+
+@contextlib.contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In the catalog, {place}: {error}") from None
+
+
+@cache
+def _declared(method: str) -> dict[str, tuple[Any, Spec]]:
+    for_the_screen = {name for name, _, _ in ClusterOptions.declared()}
+    declared = options_of(method).declared()
+    return {name: (default, spec) for name, default, spec in declared if name not in for_the_screen}
+
+
+@cache
+def _specs() -> dict[str, Spec]:
+    return {name: spec for one in METHODS for name, (_, spec) in _declared(one).items()}
+
+
+def _unknown(key: str) -> str:
+    if key in {name for name, _, _ in ClusterOptions.declared()}:
+        return f"`{key}` holds for the whole screen. Give it to the command instead."
+    close = difflib.get_close_matches(key.lower(), [*_specs(), *_OWN_FIELDS], 1)
+    hint = f"Did you mean `{close[0]}`?" if close else "Fields are the methods' Python options."
+    return f"there is no field `{key}`. {hint}"
+
+
+def _value(key: str, value: Any, folder: str) -> Any:
+    spec = _specs()[key]
+    several = isinstance(value, list | tuple)
+    values = list(value) if several else [value]
+    nested = list | tuple if key == "targets" else list | tuple | dict
+    if any(isinstance(one, nested) for one in values) or (several and not spec.repeats):
+        raise InputError(f"`{key}` takes one value{' or a list of values' * spec.repeats}.")
+    if isinstance(value, str) and value in ("", "~", *["null"] * (key not in _SIDES)):
+        return None
+    if names_a_file(spec):
+        values = [beside(folder, one) for one in values]
+    else:
+        values = [_parsed(one, spec.kind) for one in values]
+    return values if several else values[0]
+
+
+def _parsed(value: Any, kind: type) -> Any:
+    """Text as `kind` if it can be; the options refuse what is left."""
+    if isinstance(value, str) and kind is bool:
+        return _WORDS.get(value.lower(), value)
+    if isinstance(value, str) and kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(value)
+    return value
+
+
+def _methods(given: Any) -> tuple[str, ...]:
+    listed = given.split(",") if isinstance(given, str) else given
+    if isinstance(listed, list | tuple) and all(isinstance(one, str) for one in listed):
+        methods = tuple(dict.fromkeys(one.strip().lower() for one in listed))
+        if methods and set(methods) <= set(METHODS):
+            return methods
+    raise InputError(f"`methods` must list some of {', '.join(METHODS)}.")
+
+
+def _check_used(own: Mapping[str, Any], methods: tuple[str, ...]) -> None:
+    for key in own.keys() - {*_OWN_FIELDS, "data"}:
+        if own[key] is not None and not any(key in _declared(method) for method in methods):
+            owners = " and ".join(method for method in METHODS if key in _declared(method))
+            raise InputError(f"`{key}` is an option of {owners}, which `methods` does not list.")
+
+
+def _entry(name: str, fields: dict[str, Any]) -> Entry:
+    methods = fields["methods"]
+    skip = _parsed(fields.get("skip"), bool)
+    if skip:
+        return Entry(name, methods, {}, skip=skip if isinstance(skip, str) else "Marked `skip`.")
+    expect = _numbers(fields, "expect", _SIDES, int)
+    if expect and methods == ("modules",):
+        raise InputError("`expect` gives the sizes of two classes, and modules has none.")
+    options = {method: _options(method, fields | {"name": name}) for method in methods}
+    return Entry(name, methods, options, expect, _numbers(fields, "published", METHODS, float))
+
+
+def _numbers(fields: dict[str, Any], key: str, names: tuple[str, ...], kind: type) -> Any:
+    given = fields.get(key, {})
+    if isinstance(given, Mapping) and set(given) <= set(names):
+        numbers = {name: _parsed(value, kind) for name, value in given.items()}
+        if all(isinstance(value, int | kind) for value in numbers.values()):
+            return numbers
+    raise InputError(f"`{key}` must give a number for some of {', '.join(names)}.")
+
+
+def _options(method: str, fields: dict[str, Any]) -> Options:
+    if "data" in fields:
+        fields = {"mrna": fields["data"]} | fields
+    given = {key: value for key, value in fields.items() if key in _declared(method)}
+    for key, (default, _) in _declared(method).items():
+        if default is MISSING and key not in given:
+            way_out = " Add it, or let `mirdist label` propose one." * (key == "label")
+            raise InputError(f"{method} needs the field `{key}`.{way_out}")
+    try:
+        options = options_of(method)(**given)
+        if hasattr(options, "resolved"):
+            options.resolved()
+    except InputError as error:
+        raise InputError(as_fields(str(error))) from None
+    return options
+
+
+def as_fields(message: str) -> str:
+    """A message about `--some-flag`, reworded for the catalog's `some_flag`."""
+
+    def reworded(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return f"`{name}`" if name in _specs() else flag[0]
+
+    return re.sub(r"(?<![\w-])--([a-z][a-z-]*)", reworded, message)

@@ -1,0 +1,111 @@
+"""One entry's job: skip what the store has, prepare the rest on a worker, and carry it out."""
+
+import hashlib
+import json
+from typing import Any
+
+from mirdist.data.expression import PREPARATION_VERSION
+from mirdist.engine.stages import Job, Shared, Stage
+from mirdist.engine.tasks import ClusterError
+from mirdist.methods.plan import Plan, carry_out
+from mirdist.methods.screen.catalog import Entry
+from mirdist.methods.screen.input_files import InputFiles
+from mirdist.methods.screen.on_worker import (
+    Plans,
+    cause,
+    matrices_of,
+    plan_module,
+    plans_in,
+    prepare_entry,
+)
+from mirdist.methods.screen.rows import DONE, FAILED, SKIPPED, Row, row_of
+from mirdist.store.folder import StoreError
+from mirdist.store.results import Store
+from mirdist.version import __version__
+
+READY = "ready"  # in a dry run
+
+
+def run_entry(
+    entry: Entry, files: InputFiles, store: Store | None, dry_run: bool = False
+) -> Job[list[Row]]:
+    """The entry's rows of the `screen` table. Only a fault of the cluster or store is raised."""
+    if entry.skip:
+        rows = {method: {"status": SKIPPED, "error": entry.skip} for method in entry.methods}
+    else:
+        rows = yield from _rows(entry, files, store, dry_run)
+        files.done_with(entry.options.values())
+    return [
+        {"dataset": entry.name, "method": method, "published_accuracy": entry.published.get(method)}
+        | rows[method]
+        for method in entry.methods
+    ]
+
+
+def _rows(
+    entry: Entry, files: InputFiles, store: Store | None, dry_run: bool
+) -> Job[dict[str, Row]]:
+    keys = {method: _receipt_key(entry, method, files) for method in entry.methods}
+    rows = {}
+    for method, key in keys.items():
+        row = store.receipt(key) if store and key else None
+        if store and row and store.has_run(row["dataset_run"]):
+            rows[method] = row
+    missing = {method: given for method, given in entry.options.items() if method not in rows}
+    if not missing:
+        return rows
+
+    prepared = Shared(prepare_entry, missing, entry.expect, *files.parcels(missing.values()))
+    plans: Plans
+    try:
+        (plans,) = yield Stage("Preparing", plans_in, [prepared], save=False)
+    except Exception as error:
+        plans = dict.fromkeys(missing, _own_fault(error))
+    for method, plan in plans.items():
+        if isinstance(plan, str):
+            rows[method] = {"status": FAILED, "error": plan}
+        elif dry_run or store is None:
+            rows[method] = _estimate(plan, store)
+        else:
+            rows[method] = yield from _carried_out(plan, prepared, store, keys[method])
+    return rows
+
+
+def _carried_out(plan: Plan, prepared: Shared, store: Store, key: str | None) -> Job[Row]:
+    try:
+        run = yield from carry_out(plan, store, matrices_of(plan, prepared))
+    except Exception as error:
+        return {"status": FAILED, "error": _own_fault(error)}
+    row = row_of(run, plan.expression[0])
+    if key:
+        store.keep_receipt(key, row)
+    return row
+
+
+def _own_fault(error: Exception) -> str:
+    if isinstance(error, ClusterError | StoreError):
+        raise error
+    return cause(error)
+
+
+def _estimate(plan: Plan, store: Store | None) -> Row:
+    expression = plan.expression[0]
+    return {
+        "status": DONE if store and store.has_run(plan.run_id) else READY,
+        "samples": len(expression.samples),
+        "genes": len(expression.genes),
+        "seconds": plan.seconds,
+    }
+
+
+def _receipt_key(entry: Entry, method: str, files: InputFiles) -> str | None:
+    """A run's id needs its prepared values. This stands for it without a download."""
+    options = entry.options[method]
+    marks = files.marks(options)
+    values: dict[str, Any] = options.values_of(type(options))
+    versions = [__version__, PREPARATION_VERSION, plan_module(method).VERSION]
+    try:
+        text = json.dumps([versions, method, values, entry.expect, marks], sort_keys=True)
+    except TypeError:  # a table or an estimator, given in Python
+        return None
+    return None if marks is None else hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -1,0 +1,65 @@
+"""A whole screen: every entry's job on one engine, and then its own run."""
+
+import logging
+
+import pandas as pd
+
+from mirdist.data.files import shown
+from mirdist.engine.driver import Engine
+from mirdist.methods.screen.catalog import Catalog, Entry
+from mirdist.methods.screen.input_files import InputFiles
+from mirdist.methods.screen.job import run_entry
+from mirdist.methods.screen.recurrence import recurrence
+from mirdist.methods.screen.rows import FAILED, Row
+from mirdist.options.screen import ScreenOptions
+from mirdist.store.identity import run_id
+from mirdist.store.results import Store
+from mirdist.store.run import Run
+from mirdist.store.schemas import SCHEMAS
+
+VERSION = 1
+
+
+def run_entries(entries: list[Entry], store: Store | None, options: ScreenOptions) -> list[Row]:
+    """Rows in the catalog's order."""
+    files = InputFiles(entry.options.values() for entry in entries)
+    jobs = (run_entry(entry, files, store, options.dry_run) for entry in entries)
+    finished = {}
+    with Engine(options, holds_gil=True) as engine:  # reading tables holds it
+        for position, rows in engine.run_many(jobs, len(entries)):
+            finished[position] = rows
+            for row in rows:
+                if row["status"] == FAILED and not options.quiet:
+                    logging.getLogger("mirdist").warning(
+                        "%r failed (%s); the others go on.", row["dataset"], row["method"]
+                    )
+    return [row for position in sorted(finished) for row in finished[position]]
+
+
+def record_screen(catalog: Catalog, rows: list[Row], store: Store, options: ScreenOptions) -> Run:
+    """Store the screen's own run. One with failures has an id that its rerun can find."""
+    screen = pd.DataFrame(rows, columns=SCHEMAS["screen"].names, dtype=object)
+    if not options.paper:
+        screen["published_accuracy"] = None
+    name = options.name or catalog.name
+    parameters = {"only": list(options.only), "paper": options.paper, "seed": options.seed}
+    location = catalog.location and shown(catalog.location)
+    unfinished = run_id("screen", VERSION, name, parameters, [location or list(screen["dataset"])])
+    finished = not (screen["status"] == FAILED).any()
+    content = screen[["dataset", "method", "dataset_run", "error", "published_accuracy"]]
+    own = (
+        run_id("screen", VERSION, name, parameters, [content.to_json()]) if finished else unfinished
+    )
+    if finished and store.has_run(own):
+        run = store.run(own)
+    else:
+        recurring, groups = recurrence(store, screen)
+        tables = {"screen": screen, "recurrence": recurring}
+        notes = {"finished": finished, "recurrence": groups}
+        inputs = {"catalog": location}
+        run = Run.from_tables(own, "screen", name, parameters, inputs, notes, tables)
+        store.write(run)
+    store.remember(run.id)
+    if finished:
+        store.remove(unfinished, run.table_names)
+    return run
