@@ -76,7 +76,7 @@ def propose_contrast(
 ) -> Contrast | Skip:
     """The one comparison that a sample sheet clearly describes, or why there is none."""
     if not has_values:
-        return Skip(NO_VALUES, "The file has sample annotations but no expression values.")
+        return Skip(NO_VALUES, "There are sample annotations, but no expression values to read.")
     ignored = subject_columns(samples)
     columns = [
         c for c in samples.columns if c not in ignored and not _NOT_CLASSES.search(folded(c))
@@ -195,8 +195,8 @@ def _from_words(samples: pd.DataFrame, column: str) -> Contrast | None:
             ).all()
         ):
             reason = (
-                f"Only {'the sample ids tell' if column == SAMPLE_ID else f'{column!r} tells'} the "
-                f"classes apart, and {found.negative[0]!r} reads as the control."
+                f"No column holds the classes alone, but the wording of {column!r} does, and "
+                f"{found.negative[0]!r} reads as the control."
             )
             return replace(found, derive=(rule,), reason=reason)
     return None

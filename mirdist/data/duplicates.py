@@ -10,7 +10,7 @@ _GENES_TO_JUDGE = 50
 _LARGEST_GROUP = 6
 _IDENTICAL = 0.01
 # A group's width, as a share of its distance to the nearest sample outside it. The closest
-# distinct specimens in public studies come to about 0.4.
+# distinct specimens in public studies come to about 0.3.
 _CLOSE = 0.25
 # Where most samples have a twin, the study was built of repeats, and less is asked of each pair.
 _CLOSE_AMONG_TWINS, _SHARE_OF_TWINS, _SAMPLES_TO_JUDGE = 0.8, 0.5, 20
@@ -43,7 +43,8 @@ def near_duplicates(
     if len(rows) >= _SAMPLES_TO_JUDGE:
         pairs = _closed_groups(neighbours, distances, 2, _CLOSE_AMONG_TWINS)
         if 2 * sum(not is_one_condition(pair) for pair in pairs) > _SHARE_OF_TWINS * len(rows):
-            found |= {tuple(pair) for pair in _twins(profiles) if not is_one_condition(pair)}
+            twins = _twins(profiles)
+            found |= {tuple(pair) for pair in twins if not is_one_condition(pair)}
     return [np.array(group) for group in sorted({tuple(sorted(group)) for group in found})]
 
 
@@ -87,14 +88,16 @@ def _closed_groups(
 
 
 def _twins(profiles: np.ndarray) -> np.ndarray:
-    """Pairs that are each other's nearest, then those that are once the first are set aside."""
-    left, pairs = np.arange(len(profiles)), [np.empty((0, 2), int)]
-    for _ in range(3):
-        if len(left) < 2:
-            break
-        neighbours, distances = _nearest(profiles[left], 1)
-        partner, own = neighbours[:, 0], np.arange(len(left))
-        paired = (partner[partner] == own) & (distances[:, 0] < 1)
-        pairs.append(np.column_stack([left, left[partner]])[paired & (own < partner)])
-        left = left[~paired]
+    """Samples that are each other's nearest, and those that are once the first are set aside.
+
+    A sample that is as close to its nearest as such a pair is joins it too. Joining too many
+    only makes the splits coarser, while a missed twin leaks into the test samples.
+    """
+    left, pairs = np.arange(len(profiles)), []
+    while len(left) > 1 and len(pairs) < 2:
+        nearest, distance = (column[:, 0] for column in _nearest(profiles[left], 1))
+        mutual = (nearest[nearest] == np.arange(len(left))) & (distance < 1)
+        joined = mutual if pairs else distance <= distance[mutual].max(initial=0)
+        pairs.append(np.column_stack([left, left[nearest]])[joined])
+        left = left[~mutual]
     return np.vstack(pairs)

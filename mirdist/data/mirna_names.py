@@ -27,7 +27,7 @@ def current_mirna_names(
     """One current name for each row of an expression table, and sentences on what was done.
 
     A row that names several miRNAs goes to the first that has no row of its own. Hairpins that
-    stand beside mature miRNAs keep a hairpin's name, and so match no targets.
+    stand beside mature miRNAs are marked `hp_`, and so match no targets.
     """
     written = list(names)
     lists, steps = current_names_of(written, options, species)
@@ -36,7 +36,8 @@ def current_mirna_names(
     current = []
     for name, several in zip(written, lists, strict=True):
         free = [one for one in several if len(several) == 1 or one not in single]
-        current.append(free[0] if free and name not in hairpins else name)
+        hairpin = f"hp_{name.removeprefix('hp_')}"
+        current.append(hairpin if name in hairpins else next(iter(free), name))
     if merged := [name for name, several in zip(written, lists, strict=True) if len(several) > 1]:
         steps.append(
             f"{len(merged):,} rows name several miRNAs ({some(sorted(merged), 2)}); each stands "

@@ -9,6 +9,7 @@ import pandas as pd
 
 from mirdist.data.duplicates import near_duplicates
 from mirdist.data.expression import Expression
+from mirdist.data.measurements import counted
 from mirdist.data.study_columns import count_levels, find_column, folded, levels_of
 from mirdist.errors import some
 
@@ -59,10 +60,11 @@ def find_subjects(
         codes[np.isin(codes, codes[group])] = codes[group].min()
     if twins:
         bases.append("near-duplicate values")
+        alike = np.unique(np.concatenate(twins))
+        groups = [" + ".join(ids[codes == code]) for code in np.unique(codes[alike])]
         notes.append(
-            f"{sum(map(len, twins)):,} samples are near-duplicates, in {len(twins):,} groups "
-            f"({some((' + '.join(ids[group]) for group in twins), 3)}); each group counts as one "
-            "subject (--subject none turns this off)."
+            f"Grouped {len(alike):,} near-duplicate samples into "
+            f"{counted(len(groups), 'subject')}: {some(groups, 3)}. --subject none turns this off."
         )
     _, first, codes = np.unique(codes, return_index=True, return_inverse=True)
     names = _distinct([named[at] or ids[at] for at in first])

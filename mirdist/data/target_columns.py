@@ -90,6 +90,17 @@ def name_table_kind(grid: Grid) -> str | None:
     return None
 
 
+def lists_pairs(grid: Grid) -> bool:
+    """Whether a table looks like one of targets, and not like expression or a sample sheet."""
+    if find_column(grid.header, *_HEADINGS["support"], *FAMILY_HEADINGS) is not None:
+        return True
+    columns = [cells for at in range(min(len(grid.header), 50)) if (cells := _cells(grid, at))]
+    numeric = sum(all(map(_NUMBER.fullmatch, cells)) for cells in columns)
+    if mirnas := next(filter(_holds_mirnas, columns), None):
+        return len(columns) > 1 and (numeric < 2 or len(set(mirnas)) < len(mirnas) / 2)
+    return len(columns) == 2 and not numeric and bool(find_column(grid.header, *_HEADINGS["gene"]))
+
+
 def _cells(grid: Grid, at: int) -> list[str]:
     return [row[at] for row in grid.preview if row[at]]
 

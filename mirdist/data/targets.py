@@ -66,7 +66,7 @@ def load_targets(options: TargetOptions, expression: Expression) -> TargetMap:
             family_of = families.family_of
         details = "; ".join([*file.notes, *renamed])
         notes.append(
-            f"Targets from {source.name}: {_counted(pairs, options)}"
+            f"Targets from {source.name}: {counted_pairs(pairs, options)}"
             + (f" ({details})." if details else ".")
         )
         notes += steps + _species_caution(source, file, species)
@@ -78,7 +78,7 @@ def load_targets(options: TargetOptions, expression: Expression) -> TargetMap:
         pairs = chosen = Pairs.shared_by(sets, options.min_databases)
         notes.append(
             f"Kept what at least {options.min_databases} of the {len(sets)} target tables hold: "
-            f"{_counted(pairs, options)}."
+            f"{counted_pairs(pairs, options)}."
         )
     positions = pd.Index(expression.genes).get_indexer(chosen.genes)[chosen.gene_codes]
     mirna_codes, indices = chosen.mirna_codes[positions >= 0], positions[positions >= 0]
@@ -163,7 +163,7 @@ def _unit(pairs: Pairs, options: TargetOptions) -> str:
     return "miRNAs" if named > len(pairs.mirnas) / 2 else "gene sets"
 
 
-def _counted(pairs: Pairs, options: TargetOptions) -> str:
+def counted_pairs(pairs: Pairs, options: TargetOptions) -> str:
     return f"{len(pairs.mirnas):,} {_unit(pairs, options)} and {len(pairs):,} pairs"
 
 

@@ -109,8 +109,8 @@ def real_design(real_data, name):
 
 def test_chowdary_is_made_of_neighbouring_twins(real_data):
     groups = real_design(real_data, "chowdary_breast_colon").subjects
-    assert np.bincount(groups).max() == 2
-    assert (np.diff(groups) == 0).sum() >= 45
+    assert np.median(np.bincount(groups)) == 2
+    assert (groups[::2] == groups[1::2]).mean() > 0.8
 
 
 @pytest.mark.parametrize("name", ["gds2960_marfan", "gds2735_melanoma", "gse19188_lung_subset"])

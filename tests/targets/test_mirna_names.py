@@ -72,7 +72,7 @@ def test_arms_come_from_mirbase_and_are_never_guessed(with_aliases):
 def test_hairpins_beside_matures_are_not_merged_with_them(with_aliases):
     written = ["hsa-miR-21_st", "hp_hsa-mir-21_x_st", "hsa-mir-126"]
     names, _ = current_mirna_names(written, with_aliases, "human")
-    assert list(names) == ["hsa-miR-21-5p", *written[1:]]
+    assert list(names) == ["hsa-miR-21-5p", "hp_hsa-mir-21_x_st", "hp_hsa-mir-126"]
 
 
 def test_a_merged_row_serves_the_mirna_without_a_row_of_its_own():
