@@ -49,6 +49,11 @@ SCHEMAS = {
     ),
     "null_scores": _schema(("n_targets", INT), ("score", REAL)),
     "profiles": _schema(("side name", TEXT), ("values", REALS)),
+    "model_genes": _schema(("gene", TEXT), ("values", pa.list_(pa.float32()))),
+    "model_panel": _schema(("gene", TEXT), ("values", pa.list_(pa.float32()))),
+    "model_samples": _schema(
+        ("sample", TEXT), ("in_panel", FLAG), ("draws", pa.list_(INT)), ("covariates", TEXTS)
+    ),
     "activity": _schema(
         ("mirna", TEXT),
         ("rank n_targets", INT),
