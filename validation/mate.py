@@ -1,0 +1,166 @@
+"""maTE against known answers. Run all checks, or those named: `python -m validation.mate leak`."""
+
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import mirdist
+from benchmarks.measure import real_data
+from mirdist.api.result import Result
+
+MARFAN = "gds2960_marfan"
+# Dataset -> its positive level, and the top-2 accuracy of plain, independent implementations.
+REFERENCE = {
+    MARFAN: ("MFS", 0.87),
+    "gds2545_prostate": ("primary", 0.87),
+    "gds2520_squamous": ("HNSCC", 0.89),
+    "gds2735_melanoma": ("metastasis", 0.58),
+}
+TRIALS = range(10)
+
+
+@cache
+def study(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Prepared values, genes x samples, and the sample sheet."""
+    tables = real_data() / "geo/tables"
+    data = mirdist.read(tables / f"{name}.expr.tsv.gz", samples=tables / f"{name}.samples.tsv")
+    return data.to_df().T.astype(float), data.obs.astype(str)
+
+
+def run(name: str, values: Any = None, sheet: Any = None, **options: Any) -> Result:
+    return mirdist.mate(
+        study(name)[0] if values is None else values,
+        samples=study(name)[1] if sheet is None else sheet,
+        label="class",
+        positive=REFERENCE[name][0],
+        targets=real_data() / "targets/miRTarBase_SE_WR_7.0.csv",
+        scale="log",
+        quiet=True,
+        **options,
+    )
+
+
+def headline(result: Result) -> pd.Series:
+    return result.performance.set_index("top").loc[result.run.notes["headline_top"]]
+
+
+def shuffled(name: str, trial: int) -> pd.DataFrame:
+    sheet = study(name)[1]
+    return sheet.assign(**{"class": np.random.default_rng(trial).permutation(sheet["class"])})
+
+
+def planted(
+    name: str, sheet: pd.DataFrame, sizes: tuple[int, int], shift: float, trial: int
+) -> tuple[str, pd.DataFrame]:
+    """A random miRNA of such a size, and the values with its targets lowered in the positives."""
+    targets = run(name, folds=2, null_sets=0).targets
+    fitting = targets[targets["genes"].map(len).between(*sizes)]
+    mirna, genes = fitting.iloc[np.random.default_rng([1, trial]).integers(len(fitting))]
+    values = study(name)[0].copy()
+    cases = sheet.index[sheet["class"] == REFERENCE[name][0]]
+    values.loc[genes, cases] = values.loc[genes, cases].sub(
+        shift * values.loc[genes].std(axis=1), axis=0
+    )
+    return mirna, values
+
+
+def row(what: str, found: object) -> None:
+    print(f"| {what} | {found} |", flush=True)
+
+
+def accuracy() -> None:
+    for name, (_, expected) in REFERENCE.items():
+        found = headline(run(name, paper=True, folds=400))["accuracy"]
+        row(f"{name}, `--paper --folds 400` (independent: {expected})", f"{found:.3f}")
+
+
+def leak() -> None:
+    results = [run(MARFAN, sheet=shuffled(MARFAN, trial), seed=trial) for trial in TRIALS]
+    rankings = [result.ranking for result in results]
+    row("Shuffled labels: mean accuracy", f"{np.mean([headline(r).accuracy for r in results]):.3f}")
+    row(
+        "... runs whose interval is above 0.5", sum(headline(r).accuracy_low > 0.5 for r in results)
+    )
+    row("... share of p_size <= 0.05", f"{(pd.concat(rankings)['p_size'] <= 0.05).mean():.1%}")
+    for column in ("rank", "paper_rank"):
+        large = [(one.nlargest(20, "n_targets")[column] <= 10).sum() for one in rankings]
+        row(f"... places of the 20 largest sets in the top 10 by `{column}`", np.mean(large))
+
+
+def repeats() -> None:
+    values = study(MARFAN)[0]
+    found: dict[str, list[float]] = {"subject": [], "none": []}
+    for trial in TRIALS:
+        noise = np.random.default_rng([2, trial]).normal(0, 0.1, values.shape)
+        again = (values + noise * values.std(axis=1).to_numpy()[:, None]).add_suffix("b")
+        sheet = shuffled(MARFAN, trial).assign(subject=values.columns)
+        sheet = pd.concat([sheet, sheet.set_axis(again.columns)])
+        for subject, accuracies in found.items():
+            options = {"subject": subject, "null_sets": 0, "folds": 30, "seed": trial}
+            accuracies.append(headline(run(MARFAN, values.join(again), sheet, **options)).accuracy)
+    row("Every sample twice, shuffled by subject: accuracy", f"{np.mean(found['subject']):.3f}")
+    row("... with `--subject none`, which lets it leak", f"{np.mean(found['none']):.3f}")
+
+
+def _rank_of_planted(name: str, sheet: pd.DataFrame, *how: Any, trial: int) -> int:
+    mirna, values = planted(name, sheet, *how, trial)
+    return int(run(name, values, sheet, seed=trial).ranking.set_index("mirna")["rank"][mirna])
+
+
+def small_sets() -> None:
+    ranks = [_rank_of_planted(MARFAN, shuffled(MARFAN, t), (5, 12), 1, trial=t) for t in TRIALS]
+    row("Rank of a planted miRNA, 5 to 12 targets, 1 SD, shuffled labels", ranks)
+
+
+def large_sets() -> None:
+    for name in list(REFERENCE)[:3]:
+        ranks = [_rank_of_planted(name, study(name)[1], (30, 80), 1.5, trial=t) for t in TRIALS]
+        row(f"... 30 to 80 targets, 1.5 SD, real labels of {name}", ranks)
+
+
+def greedy() -> None:
+    options = {"select": "greedy", "null_sets": 0, "folds": 50}
+    results = [run(MARFAN, sheet=shuffled(MARFAN, t), seed=t, **options) for t in TRIALS]
+    found = np.mean([headline(result).accuracy for result in results])
+    row("`--select greedy`, shuffled labels: mean accuracy", f"{found:.3f}")
+
+
+def permutations() -> None:
+    options = {"permutations": 39, "null_sets": 0, "folds": 20}
+    row("p_permutation, real labels", headline(run(MARFAN, **options)).p_permutation)
+    results = [run(MARFAN, sheet=shuffled(MARFAN, t), seed=t, **options) for t in TRIALS[:5]]
+    row("... shuffled labels", [float(headline(result).p_permutation) for result in results])
+
+
+def refine() -> None:
+    q_values = []
+    for trial in TRIALS[:3]:
+        sheet = shuffled(MARFAN, trial)
+        mirna, values = planted(MARFAN, sheet, (5, 12), 1.5, trial)
+        ranking = run(MARFAN, values, sheet, refine=True, seed=trial).ranking
+        q_values.append(round(float(ranking.set_index("mirna")["q_size"][mirna]), 3))
+    row("`--refine`: q_size of a planted miRNA, 5 to 12 targets, 1.5 SD", q_values)
+    results = [run(MARFAN, sheet=shuffled(MARFAN, t), refine=True, seed=t) for t in TRIALS]
+    hits = sum((result.ranking["q_size"] <= 0.05).any() for result in results)
+    row("... shuffled runs with any q_size <= 0.05", f"{hits} of {len(results)}")
+
+
+CHECKS: list[Callable[[], None]] = [
+    accuracy,
+    leak,
+    repeats,
+    small_sets,
+    large_sets,
+    greedy,
+    permutations,
+    refine,
+]
+
+if __name__ == "__main__":
+    for check in CHECKS:
+        if check.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            check()
