@@ -156,8 +156,8 @@ def _with_sheet(expression: Expression, options: ReadOptions) -> Expression:
     if (sheet := sheet_of(options)) is not None:
         annotate(found, sheet, in_file_order=False)
     settle_species(found, options)
-    info = expression.info | {"species": found.species}
-    info["warnings"] = info["warnings"] + found.warnings
+    warnings = expression.info["warnings"] + found.warnings
+    info = expression.info | {"species": found.species, "warnings": warnings}
     return dataclasses.replace(expression, samples=found.samples, info=info)
 
 

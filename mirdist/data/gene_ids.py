@@ -78,7 +78,7 @@ def familiar_symbols(ids: Iterable[str]) -> list[str]:
     return found if len(found) >= 0.02 * len(looked_at) else []
 
 
-def species_of_ids(ids: Sequence[str]) -> str | None:
+def species_of_ids(ids: Iterable[str]) -> str | None:
     """The species that the ids' prefixes state."""
     looked_at = _spread(ids)
     for species, prefix in _PREFIXES.items():

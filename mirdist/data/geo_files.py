@@ -161,7 +161,7 @@ def _where_the_values_are(found: Measurements, series: Entity) -> str:
     files = [
         name
         for url in series.fields["supplementary_file"]
-        if "/suppl/" in url and (name := url.rpartition("/")[2])
+        if "/suppl" in url and (name := url.rpartition("/")[2])
     ]
     message = f"{found.name} describes {len(found.samples):,} samples but holds no values"
     if found.technology == "sequencing":

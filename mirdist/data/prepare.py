@@ -103,7 +103,9 @@ def _blocks(rows: int, width: int) -> list[slice]:
 def _row_keys(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """A hash of each row's values, which orders the rows of one gene."""
     weights = np.zeros(values.shape[1], np.uint64)
-    weights[columns] = np.arange(1, 2 * len(columns), 2, np.uint64) ** 3 * np.uint64(2654435761)
+    weights[columns] = np.arange(1, 2 * len(columns), 2, dtype=np.uint64) ** 3 * np.uint64(
+        2654435761
+    )
     bits = values.view(np.uint32)
     return np.concatenate([bits[block] @ weights for block in _blocks(*values.shape)])
 

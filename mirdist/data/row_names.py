@@ -137,7 +137,8 @@ def _genes(
             "Give the mRNA table here, and this one as --mirna."
         )
     joined = [_ID_AND_SYMBOL.fullmatch(one) for one in found.ids[:50]]
-    symbols = ids = None
+    symbols: Names | None = None
+    ids: Names | None = None
     if "symbol" in columns and (kind != "symbol" or not gene_ids.familiar_symbols(found.ids)):
         symbols = _split(columns["symbol"])
     elif all(joined):
@@ -209,7 +210,7 @@ def _current(
     """An id outlives its symbol, so it is trusted first."""
     every = sorted({name for names in (symbols, ids) for row in names or () for name in row})
     current = dict(zip(every, table.lookup(every), strict=True))
-    by_id = [[current[one] for one in row if current[one]] for row in ids or ()]
+    by_id: Names = [[current[one] for one in row if current[one]] for row in ids or ()]
     if symbols is None:
         mapped, listed = sum(map(bool, by_id)), sum(map(bool, ids or ()))
         if mapped < 0.2 * listed or not mapped:
@@ -221,7 +222,7 @@ def _current(
         found.species = found.species or table.species
         found.steps.append(f"Mapped {mapped:,} of {counted(listed, 'id')} to symbols.")
         return by_id
-    names = [[current[one] or one for one in row] for row in symbols]
+    names: Names = [[current[one] or one for one in row] for row in symbols]
     for row, genes in enumerate(by_id):
         if genes and len(genes) >= len(names[row]):
             names[row] = genes

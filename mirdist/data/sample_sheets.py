@@ -1,6 +1,7 @@
 """Sample sheets, and how their rows are matched to the samples of a table."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -112,13 +113,12 @@ def _with_header(sheet: pd.DataFrame, ids: list[str]) -> pd.DataFrame:
     return pd.DataFrame([list(sheet.columns), *sheet.to_numpy().tolist()], columns=["", *above])
 
 
-def _with_decimal_points(column: pd.Series) -> pd.Series:
-    """41,5 as 41.5, in a column of numbers whose commas cannot be thousands separators."""
-    commas = [cell for cell in column if "," in cell]
-    if all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
-        return column
-    numbers = all(re.fullmatch(r"(-?\d+(,\d+)?)?", cell) for cell in column)
-    return column.str.replace(",", ".") if numbers else column
+def _one_spelling(column: pd.Series) -> pd.Series:
+    """Levels that differ only by a final period or full-width letters take the commonest form."""
+    keys = {cell: unicodedata.normalize("NFKC", cell).removesuffix(".") for cell in set(column)}
+    counts = Counter(column)
+    usual = {keys[cell]: cell for cell in sorted(counts, key=lambda cell: (counts[cell], cell))}
+    return column.map({cell: usual[key] if key else "" for cell, key in keys.items()})
 
 
 def _matched(found: Measurements, sheet: pd.DataFrame) -> pd.DataFrame:
@@ -141,7 +141,7 @@ def _matched(found: Measurements, sheet: pd.DataFrame) -> pd.DataFrame:
         )
     rows = sheet.drop(columns=[column, ""], errors="ignore").set_axis(partners)
     rows = rows.mask(rows.isin(_MISSING), "")[rows.index >= 0]
-    rows = rows.apply(_with_decimal_points) if len(rows.columns) else rows
+    rows = rows.apply(_one_spelling) if len(rows.columns) else rows
     rows = rows[~rows.assign(**{"": rows.index}).duplicated()]
     if rows.index.has_duplicates:
         twice = [ids[at] for at in rows.index[rows.index.duplicated()].unique()]
