@@ -1,5 +1,7 @@
 """The stages of a maTE run, in order."""
 
+import dataclasses
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from mirdist.methods.crossval.folds import Fold
 from mirdist.methods.crossval.gene_filter import filter_genes
 from mirdist.methods.crossval.metrics import fold_metrics, performance_tables
 from mirdist.methods.crossval.splits import smallest_p
+from mirdist.methods.mate.final_model import greedy_model, top_model
 from mirdist.methods.mate.gene_tables import gene_tables
 from mirdist.methods.mate.question import Question
 from mirdist.methods.mate.random_sets import NULL_FOLDS, RandomSets, correct_for_size, refine
@@ -39,6 +42,7 @@ def compute(question: Question, matrix: Matrix) -> Job[Outcome]:
     tables["scores"] = scores_table(tested, mirnas)
     tables |= yield from _rank(question, values, tested)
     tables |= yield from gene_tables(question, values, tested, tables["ranking"])
+    model = yield from _final_model(question, matrix, values, tables["ranking"])
     tables["ranking"] = tables["ranking"].sort_values(["rank", "paper_rank"], kind="stable")
     if question.settings.permutations:
         observed = tables["performance"]["accuracy"].to_numpy()
@@ -51,7 +55,7 @@ def compute(question: Question, matrix: Matrix) -> Job[Outcome]:
         "smallest_p": smallest_p(study.positive, study.subjects),
         "empty_folds": sum(not len(one.scores) for one in tested),
     }
-    return Outcome(tables, notes)
+    return Outcome(tables | model.tables, notes | model.notes)
 
 
 def _cross_validate(
@@ -75,6 +79,17 @@ def _cross_validate(
             f"Testing models{suffix}", scorer, values, scored, question.n_models, question.is_greedy
         )
     )
+
+
+def _final_model(
+    question: Question, matrix: Matrix, values: Shared, ranking: pd.DataFrame
+) -> Job[Outcome]:
+    if not question.is_greedy:
+        return (yield from top_model(question, matrix, ranking))
+    whole = question.protocol.whole()
+    whole = dataclasses.replace(whole, test=whole.train[:1])  # its test is not looked at
+    (chosen,) = yield from _cross_validate(question, matrix, values, [whole], ", final model")
+    return (yield from greedy_model(question, matrix, chosen))
 
 
 def _rank(

@@ -1,0 +1,1 @@
+"""A run's final model: stored as data, and applied to new samples."""

@@ -1,0 +1,1 @@
+"""SVM-RCE: recursive elimination of gene clusters, the baseline for maTE."""

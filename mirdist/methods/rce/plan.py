@@ -1,0 +1,51 @@
+"""Checks and reads what SVM-RCE needs."""
+
+from functools import partial
+
+from mirdist.data.expression import open_expression
+from mirdist.data.study import two_class_study
+from mirdist.errors import InputError
+from mirdist.methods.crossval.folds import Protocol
+from mirdist.methods.crossval.splits import FEWEST_SUBJECTS
+from mirdist.methods.plan import Plan
+from mirdist.methods.rce.elimination import levels_from, seconds_a_fold
+from mirdist.methods.rce.job import compute
+from mirdist.methods.study_tables import study_content
+from mirdist.options.rce import RceOptions, RceSettings
+
+VERSION = 1
+MOST_IN_SMALLER_CLASS = 2500  # an SVM holds the products of every two training samples
+
+
+def plan_rce(options: RceOptions) -> Plan:
+    expression = open_expression(options.data, options)
+    study = two_class_study(expression, options, min_per_class=FEWEST_SUBJECTS)
+    if (smaller := min(study.positive.sum(), (~study.positive).sum())) > MOST_IN_SMALLER_CLASS:
+        raise InputError(
+            f"SVM-RCE takes at most {MOST_IN_SMALLER_CLASS:,} samples in the smaller class, which "
+            f"here has {smaller:,}. Choose fewer with --where."
+        )
+    protocol = Protocol.of(study, options, options.seed)
+    clusters = min(options.clusters, options.max_genes, len(expression.genes))
+    levels = levels_from(clusters, options.drop_fraction)
+    preparation = [*expression.info["steps"], *study.notes]
+    if clusters < options.clusters:
+        preparation.append(f"Started from {levels[0]:,} clusters: there are no more genes.")
+    return Plan(
+        method="rce",
+        version=VERSION,
+        dataset=options.name or expression.name,
+        parameters=options.values_of(RceSettings)
+        | {
+            "label": options.label,
+            "positive": study.positive_name,
+            "negative": study.negative_name,
+            "seed": options.seed,
+        },
+        content=study_content(expression, study),
+        inputs={"data": {key: value for key, value in expression.info.items() if key != "steps"}},
+        notes={"preparation": preparation, "species": expression.info.get("species")},
+        expression=(expression,),
+        compute=partial(compute, expression.genes, study, protocol, levels, options.max_genes),
+        seconds=options.folds * seconds_a_fold(protocol, levels),
+    )
