@@ -9,13 +9,20 @@ import pandas as pd
 
 from benchmarks.measure import real_data
 from mirdist.data.expression import open_expression
+from mirdist.data.matching import mirna_study, open_mirna_and_targets
 from mirdist.data.study import Study, two_class_study
 from mirdist.data.targets import load_targets
 from mirdist.methods.activity.job import Question, conclude, fit_block, membership
 from mirdist.methods.activity.model import linear_model
+from mirdist.methods.activity.plan import own_changes
 from mirdist.options.activity import ActivityOptions
 
 SHUFFLED = {"gds2960_marfan": "MFS", "gds2520_squamous": "HNSCC", "gse50760_colorectal": "tumor"}
+MATCHED = {
+    "nci60": ("epithelial", "yes"),
+    "gse63511_thyroid": ("disease", "PTC"),
+    "gse19536_breast": ("er", "positive"),
+}
 TARGETS = {
     "miRTarBase": "targets/miRTarBase_SE_WR_7.0.csv",
     "TargetScan": "predicted/targetscan_hsa.tsv.gz",
@@ -29,7 +36,12 @@ class Dataset:
         self.options = options
         self.expression = open_expression(options.data, options)
         self.values = self.expression.values.read(slice(None))
-        self.targets = load_targets(options, self.expression)
+        self.own = None
+        if options.mirna is None:
+            self.targets = load_targets(options, self.expression)
+        else:
+            mirna, self.targets = open_mirna_and_targets(options, self.expression)
+            self.own = own_changes(mirna, mirna_study(mirna, self.study(), options), self.targets)
         self.members = membership(self.targets, len(self.expression.genes))
 
     def study(self, **changes: object) -> Study:
@@ -37,7 +49,7 @@ class Dataset:
 
     def activity(self, study: Study) -> pd.DataFrame:
         model, least = linear_model(study), self.options.min_targets
-        question = Question(self.expression.genes, study, model, self.targets, least)
+        question = Question(self.expression.genes, study, model, self.targets, least, self.own)
         return conclude(question, [fit_block(model, (self.values, self.members))]).tables[
             "activity"
         ]
@@ -93,7 +105,35 @@ def false_alarms(data: Path, shuffles: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["dataset", "targets", "shuffled", "share"])
 
 
+def odds_false_alarms(data: Path, shuffles: int) -> pd.DataFrame:
+    """The same for `q_odds`. The miRNAs keep their true changes; the genes' labels are shuffled."""
+    rows = []
+    for name, (label, positive) in MATCHED.items():
+        folder = data / "matched" / name
+        for database, path in TARGETS.items():
+            options = ActivityOptions(
+                folder / "mrna.tsv.gz",
+                samples=folder / "samples.tsv.gz",
+                mirna=folder / "mirna.tsv.gz",
+                mirna_names=data / "targets/mirbase_aliases.txt.gz",
+                targets=data / path,
+                label=label,
+                positive=positive,
+            )
+            dataset, random = Dataset(options), np.random.default_rng(0)
+            study = dataset.study()
+            paired = len(set(study.subjects)) < len(study.subjects)
+            runs = (dataset.activity(shuffled(study, random, paired)) for _ in range(shuffles))
+            alarms = np.mean([run["q_odds"].min() <= 0.05 for run in runs])
+            real = dataset.activity(study).sort_values("p_odds")
+            called = (real["q_odds"] <= 0.05).sum()
+            rows.append((name, database, alarms, called, *real.iloc[0][["mirna", "q_odds"]]))
+    return pd.DataFrame(rows, columns=["dataset", "targets", "share", "called", "first", "q_odds"])
+
+
 if __name__ == "__main__":
     print(known_truth(real_data()).to_string(index=False))
-    shares = false_alarms(real_data(), int(sys.argv[1]) if sys.argv[1:] else 200)
+    count = int(sys.argv[1]) if sys.argv[1:] else 200
+    print(odds_false_alarms(real_data(), count).to_string(index=False))
+    shares = false_alarms(real_data(), count)
     print(shares.to_string(index=False), f"Overall: {shares['share'].mean():.3f}", sep="\n")

@@ -41,7 +41,7 @@ def inspect(options: InspectOptions) -> Inspection:
 def _of_expression(options: InspectOptions) -> Inspection:
     expression, problems = _opened(options)
     about = _described(expression) if expression else describe(options.data, options)
-    facts = {
+    facts: dict[str, Any] = {
         "kind": about.kind,
         "title": about.title,
         "species": about.species or "not stated",
@@ -49,14 +49,16 @@ def _of_expression(options: InspectOptions) -> Inspection:
         "samples": len(about.samples)
         and f"{len(about.samples):,} ({some(about.samples.index, 3)})",
     }
-    steps, targets = [], []
+    steps: list[str] = []
+    targets: list[str] = []
     if expression is not None:
         info = expression.info
         rows = "miRNAs" if info["side"] == "mirna" else "genes"
         facts["rows"] = f"{info['rows']:,} ({info['id_kind']} ids)"
-        facts[rows] = not problems and f"{len(expression.genes):,} ({some(expression.genes, 3)})"
+        if not problems:
+            facts[rows] = f"{len(expression.genes):,} ({some(expression.genes, 3)})"
+            steps = info["steps"]
         facts["scale"] = _SCALES.get(info["scale"], info["scale"])
-        steps = [] if problems else info["steps"]
         if info["side"] == "mirna":
             advice = ["Give it as --mirna to `mirdist modules`, `activity` or `mate`."]
             return Inspection(about.name, facts, steps, about.samples, advice=advice)

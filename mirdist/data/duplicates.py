@@ -6,6 +6,7 @@ from mirdist.data.expression import Expression
 
 # Noise in weakly expressed genes hides repeats, so only the most expressed ones are compared.
 _MOST_GENES, _FEWEST_GENES = 2000, 500
+_MOST_VALUES = 4_000_000
 _GENES_TO_JUDGE = 50
 _LARGEST_GROUP = 6
 _IDENTICAL = 0.01
@@ -50,7 +51,8 @@ def near_duplicates(
 
 def _profiles(expression: Expression, rows: np.ndarray) -> np.ndarray:
     """Each sample's departure from the mean sample in the most expressed genes, at unit length."""
-    wanted = int(np.clip(len(expression.genes) // 4, _FEWEST_GENES, _MOST_GENES))
+    affordable = min(_MOST_GENES, _MOST_VALUES // len(rows))
+    wanted = max(_FEWEST_GENES, min(len(expression.genes) // 4, affordable))
     kept, means = np.empty((len(rows), 0), np.float32), np.empty(0)
     for span in expression.values.spans:
         block = expression.values.read(span)[rows]
@@ -93,7 +95,8 @@ def _twins(profiles: np.ndarray) -> np.ndarray:
     A sample that is as close to its nearest as such a pair is joins it too. Joining too many
     only makes the splits coarser, while a missed twin leaks into the test samples.
     """
-    left, pairs = np.arange(len(profiles)), []
+    left = np.arange(len(profiles))
+    pairs: list[np.ndarray] = []
     while len(left) > 1 and len(pairs) < 2:
         nearest, distance = (column[:, 0] for column in _nearest(profiles[left], 1))
         mutual = (nearest[nearest] == np.arange(len(left))) & (distance < 1)

@@ -1,11 +1,17 @@
 """Which columns of a table hold the miRNAs, their targets, the species and the evidence."""
 
+import hashlib
 import re
+import uuid
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from mirdist.data.cache_folder import DOWNLOADS, writable_path
+from mirdist.data.files import checksum, file_kind
 from mirdist.data.gene_ids import id_kind
 from mirdist.data.gene_names import (
     ENSEMBL_HEADINGS,
@@ -17,6 +23,7 @@ from mirdist.data.grids import Grid
 from mirdist.data.mirna_spelling import spelled
 from mirdist.data.tables import find_column, grid_of, text_frame
 from mirdist.errors import InputError, some
+from mirdist.version import __version__
 
 MIRNA_HEADINGS = (
     *("mirna", "microrna", "mir", "mirna name", "mature mirna id", "mature mirna", "mirna id"),
@@ -38,11 +45,35 @@ _HEADINGS = {
     "experiments": ("experiments",),
 }
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+# Workbooks parse a hundred times slower than text, so their columns are kept in the cache.
+_SLOW_WORKBOOK_BYTES = 200_000
 _WAY_OUT = "Give a table with a column 'mirna' and a column 'gene', and one pair a row."
 
 
 def target_columns(source: Any, name: str) -> tuple[str, pd.DataFrame]:
     """The table's format, and its columns `mirna`, `gene` and those of `_HEADINGS` that it has."""
+    large_workbook = (
+        isinstance(source, Path)
+        and source.stat().st_size > _SLOW_WORKBOOK_BYTES
+        and file_kind(source) == "xlsx"
+    )
+    if not large_workbook:
+        return _read_columns(source, name)
+    key = hashlib.sha256(f"{__version__} {checksum(source)}".encode()).hexdigest()[:16]
+    copy = writable_path(DOWNLOADS, key) / "targets-from-xlsx.parquet"
+    with suppress(OSError, ValueError, KeyError):
+        table = pd.read_parquet(copy)
+        return table.attrs["format"], table
+    form, table = _read_columns(source, name)
+    table.attrs["format"] = form
+    with suppress(OSError):  # the copy only saves time
+        copy.parent.mkdir(exist_ok=True)
+        table.to_parquet(partial := copy.with_name(f".{uuid.uuid4().hex}"))
+        partial.replace(copy)
+    return form, table
+
+
+def _read_columns(source: Any, name: str) -> tuple[str, pd.DataFrame]:
     grid = grid_of(source, option="--targets")
     if what := name_table_kind(grid):
         raise InputError(f"{name} holds no targets: it is {what}.")
@@ -128,7 +159,8 @@ def _mirna_column(grid: Grid, name: str, taken: set[int]) -> int:
         return by_content[0]
     if (heading := find_column(grid.header, *_GROUP_HEADINGS)) is not None:
         return grid.header.index(heading)
-    if free and len(free) + len(taken) == 2:
+    named = free and not all(map(_NUMBER.fullmatch, _cells(grid, free[0])))
+    if named and len(free) + len(taken) == 2:
         return free[0]
     raise InputError(f"{name} has no column of miRNAs among {some(grid.header)}. {_WAY_OUT}")
 

@@ -53,8 +53,8 @@ def open_source(given: Any, species: str | None, evidence: str) -> Source:
         return Source(f"the {type(given).__name__} of targets", given)
     if (named := database_of(given)) is None:
         path = local_file(given, "--targets")
-        release = re.search(r"(?<![\d.])v?(\d{1,2}\.\d(?:\.\d)?)(?!\d)", path.name)
-        return Source(path.name, path, release[1] if release else None)
+        stated = re.search(r"(?<![\d.])v?(\d{1,2}\.\d(?:\.\d)?)(?!\d)", path.name)
+        return Source(path.name, path, stated[1] if stated else None)
     database, release = named
     if database == "mirtarbase":
         url = _mirtarbase_url(release, species, evidence)

@@ -49,7 +49,8 @@ def load_families(options: TargetOptions, species: str | None, near: Source) -> 
     names, _ = current_names_of(table[mirna].tolist(), options, species)
     seeds = table[find_column(table, "seed m8") or family]
     family_of: dict[str, str] = {}
-    members, by_key = defaultdict(list), {}
+    members: dict[str, list[str]] = defaultdict(list)
+    by_key: dict[str, str] = {}
     for written, current, name, seed in zip(table[mirna], names, table[family], seeds, strict=True):
         members[name] += current
         for key in (name, seed, written):

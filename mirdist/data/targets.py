@@ -130,7 +130,7 @@ def named_pairs(
             [families.by_key.get(name.lower()) or families.family_of.get(one, one) for one in now]
             for name, now in zip(written, names, strict=True)
         ]
-        steps.append(f"Pooled the targets of each family; {len(alone):,} miRNAs are in none.")
+        steps.append(f"Pooled the targets of each family; miRNAs in none: {len(alone):,}.")
     return file.pairs.with_mirnas(names), families, steps
 
 

@@ -148,7 +148,7 @@ def test_what_cannot_be_tested_is_refused():
         ({"covariate": "dose"}, "leave replicates"),
         ({"targets": {"all": list(values.index)}}, "whole expression table"),
         ({"mirna": mirna_table(strangers)}, "--match-on"),
-        ({"mirna": mirna_table(samples), "match_on": "donor"}, "pairs no samples"),
+        ({"mirna": mirna_table(samples), "match_on": "donor"}, "cannot be paired"),
         ({"mirna": noise(samples, ["hsa-miR-998", "hsa-miR-999"])}, "No miRNA of"),
         ({"mirna": noise(samples, ["mmu-miR-1-5p", "mmu-miR-2-5p"]), "species": "human"}, "pecies"),
     ]:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from mirdist import InputError
-from mirdist.data import download
+from mirdist.data import download, target_columns
 from mirdist.data.targets import load_targets
 from mirdist.options.shared import TargetOptions
 from tests.support.studies import expression_of, noise, pairs_of, sheet
@@ -64,10 +64,13 @@ def test_the_default_is_mirtarbase_and_is_fetched_once(data, served):
         ("mirtarbase:9.0", "miRTarBase_2022/cache/download/9.0/hsa_MTI.xlsx"),
     ],
 )
-def test_earlier_releases_are_workbooks(data, served, name, path):
+def test_earlier_releases_are_workbooks_and_are_parsed_once(data, served, name, path, monkeypatch):
+    monkeypatch.setattr(target_columns, "_SLOW_WORKBOOK_BYTES", 0)
     header, row = (line.split(",") for line in MTI.splitlines())
     pd.DataFrame([row], columns=header).to_excel(served(path), index=False)
-    assert read(data, name) == read(data, name) == FOUND
+    assert read(data, name) == FOUND
+    monkeypatch.delattr(target_columns, "_read_columns")
+    assert read(data, name) == FOUND
 
 
 def test_targetscan_comes_with_its_families(data, served):

@@ -209,6 +209,7 @@ def test_several_databases_vote_on_each_pair(data, saved):
         ("mirna,gene\nmiR-1,KRAS\n", "No target.*'KRAS'.*the data has 'BCL2'"),
         ("gene,miR-1,miR-2\nMYC,0,1\n", "a column for each miRNA"),
         ("mirna,S1,S2\nmiR-1,0.5,1.5\n", "no column of genes"),
+        ("gene,score\nMYC,0.5\n", "no column of miRNAs"),
         ("mirna,a,b\nmiR-1,MYC,PTEN\n", "several of.*could be the genes"),
         ("mirna,gene\nmiR-1,MYC\n,PTEN\n", "merged cells"),
         ("mirna,gene,Support Type\nmiR-1,MYC,Functional MTI (Weak)\n", "--evidence all"),

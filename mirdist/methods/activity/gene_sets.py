@@ -50,5 +50,12 @@ def odds_test(
     other_odds = (outside + 0.5) / (len(hits) - sizes - outside + 0.5)
     exact = hypergeometric_tail(inside, len(hits), hits.sum(), sizes)
     deviate = special.ndtri(np.maximum(exact, np.finfo(float).tiny))
-    inflated = special.ndtr(deviate / np.sqrt(inflation(sizes, correlation)))
+    of_hits = correlation * _kept_by_a_threshold((hits.sum() + 0.5) / (len(hits) + 1))
+    inflated = special.ndtr(deviate / np.sqrt(inflation(sizes, of_hits)))
     return odds / other_odds, np.maximum(exact, inflated)
+
+
+def _kept_by_a_threshold(share: float) -> float:
+    """The part of a weak correlation between normal scores that their top `share` flags keep."""
+    density = np.exp(-(special.ndtri(share) ** 2) / 2) / np.sqrt(2 * np.pi)
+    return density**2 / (share * (1 - share))

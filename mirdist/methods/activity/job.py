@@ -18,6 +18,7 @@ from mirdist.methods.activity.gene_sets import (
     set_statistic,
 )
 from mirdist.methods.activity.model import Model, Moderated, moderate
+from mirdist.methods.keys import generator
 from mirdist.methods.matrix import Matrix
 from mirdist.methods.plan import Outcome
 from mirdist.methods.statistics import benjamini_hochberg, places
@@ -25,6 +26,7 @@ from mirdist.methods.study_tables import samples_table, targets_table
 
 CHANGED_P = 0.05  # a gene or miRNA counts as changed in the odds-ratio test up to here
 _LEAST_VARIANCE = 1e-8
+_MOST_UNITS = 500  # plenty to estimate a correlation from, and it bounds the size of a result
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,10 @@ def fit_block(model: Model, item: tuple[np.ndarray, sparse.csr_array]) -> dict[s
     """Fit some genes, and add up the unit-length residuals of each set's members among them."""
     values, members = item
     changes, variances, residuals = model.fit(values)
-    lengths = np.sqrt(np.fmax(variances, _LEAST_VARIANCE) * model.residual_df)
+    residuals = residuals[np.argsort(generator("units").random(len(residuals)))[:_MOST_UNITS]]
+    lengths = np.maximum(
+        np.linalg.norm(residuals, axis=0), np.sqrt(_LEAST_VARIANCE * model.residual_df)
+    )
     return {"changes": changes, "variances": variances, "sums": members @ (residuals / lengths).T}
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from mirdist.data.expression import Expression, open_expression
 from mirdist.data.matching import mirna_changes, mirna_study, open_mirna_and_targets
+from mirdist.data.measurements import counted
 from mirdist.data.study import Study, two_class_study
 from mirdist.data.targets import TargetMap, load_targets
 from mirdist.errors import InputError
@@ -38,7 +39,7 @@ def plan_activity(options: ActivityOptions) -> Plan:
     own = None
     if mirna is not None:
         matched = mirna_study(mirna, study, options)
-        own = _own_changes(mirna, matched, targets)
+        own = own_changes(mirna, matched, targets)
         preparation += [f"miRNA table: {step}" for step in mirna.info["steps"]] + matched.notes
         inputs["mirna"] = _described(mirna)
         content += (*study_content(mirna, matched), own.columns)
@@ -80,13 +81,14 @@ def _testable(targets: TargetMap, n_genes: int, min_targets: int) -> TargetMap:
             f"The data has {n_genes:,} genes, which leaves fewer than {FEWEST_OTHER_GENES} to "
             "compare each miRNA's targets with. Give the whole expression table."
         )
-    note = f"Left out {(~keep).sum():,} miRNAs with fewer than {min_targets} measured targets" + (
-        " or with nearly every gene as one." if (enough & ~keep).any() else "."
+    note = (
+        f"Left out {counted((~keep).sum(), 'miRNA')} with fewer than {min_targets} measured targets"
+        + (" or with nearly every gene as one." if (enough & ~keep).any() else ".")
     )
     return targets if keep.all() else targets.subset(keep, note)
 
 
-def _own_changes(mirna: Expression, study: Study, targets: TargetMap) -> OwnChanges:
+def own_changes(mirna: Expression, study: Study, targets: TargetMap) -> OwnChanges:
     """The miRNAs' own moderated t-tests. The table is small, so this is not worth a task."""
     table = mirna_changes(mirna, study, targets)
     columns = np.where(table["expressed"], table["column"], -1)
