@@ -15,8 +15,6 @@ from mirdist.errors import InputError
 class StoreError(OSError):
     """The store, and not a dataset, is at fault: it is full, or out of reach."""
 
-    reason = ""
-
 
 class Folder:
     def __init__(self, url: str) -> None:
@@ -43,7 +41,7 @@ class Folder:
                 f"Cannot {verb} the store {self.root}: {error}. Finished work is kept: make room "
                 "or restore access, and run the same command again."
             )
-            failure.reason = str(error)
+            failure.strerror = getattr(error, "strerror", None) or str(error)
             raise failure from error
 
     def exists(self, name: str) -> bool:

@@ -49,9 +49,8 @@ class Store:
                 marker = json.dumps({"format_version": FORMAT_VERSION})
                 store._folder.publish(_MARKER, marker.encode())
         except OSError as error:
-            reason = getattr(error, "reason", error)
             raise InputError(
-                f"Cannot write to the store {url}: {reason}. Choose another with --store."
+                f"Cannot write to the store {url}: {error.strerror}. Choose another with --store."
             ) from error
         return store
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from mirdist.data.files import is_url, shown, stem
@@ -18,7 +19,7 @@ from mirdist.options.commands import options_of
 from mirdist.options.fields import Options, Spec
 from mirdist.options.shared import ClusterOptions
 
-METHODS = ("mate", "activity", "modules")
+METHODS = ("mate", "rce", "activity", "modules")
 _OWN_FIELDS = ("methods", "expect", "published", "skip", "title", "reason")
 _SIDES = ("positive", "negative")
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
@@ -48,13 +49,13 @@ class Catalog:
     def fields(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """Each entry's name, and its fields with the defaults, typed and with whole paths."""
         taken: set[str] = set()
-        with _blaming("defaults"):
+        with blaming("defaults"):
             defaults = self._typed(self.defaults)
         for number, written in enumerate(self.datasets, 1):
             source = written.get("data") or written.get("mrna")
             name = written.get("name") or (isinstance(source, str | os.PathLike) and stem(source))
             name = str(name).strip() if name and isinstance(name, str | int) else None
-            with _blaming(f"entry {number}" if name is None else f"entry {name!r}"):
+            with blaming(f"entry {number}" if name is None else f"entry {name!r}"):
                 own = self._typed(written)
                 if name is None:
                     raise InputError("it needs a `name`, and `data`.")
@@ -70,14 +71,37 @@ class Catalog:
         """`overall` holds options for every method that has them, unless the catalog differs."""
         entries = []
         for name, fields in self.fields():
-            with _blaming(f"entry {name!r}"):
+            with blaming(f"entry {name!r}"):
                 entries.append(_entry(name, overall | fields))
         return entries
+
+    def as_written_in(self, folder: Path) -> dict[str, Any]:
+        """The content for a copy in another folder, whose relative paths must start there."""
+
+        def moved(key: str, value: Any) -> Any:
+            if isinstance(value, list | tuple):
+                return [moved(key, one) for one in value]
+            if key in _OWN_FIELDS:
+                return value
+            if not isinstance(value, str | int | float | os.PathLike | None):
+                raise InputError(f"`{key}` is a Python object, which a file cannot hold.")
+            if not names_a_file(_specs()[key]) or _value(key, value, self.folder) is None:
+                return value
+            whole = beside(self.folder, value)
+            is_kept = whole == value or is_url(whole) or str(value).startswith("~")
+            return os.fspath(whole) if is_kept else os.path.relpath(whole, folder)
+
+        defaults, *datasets = (
+            {key: moved(key, value) for key, value in fields.items()}
+            for fields in (self.defaults, *self.datasets)
+        )
+        return {"defaults": defaults, "datasets": datasets} if defaults else {"datasets": datasets}
 
     def _typed(self, written: Mapping[str, Any]) -> dict[str, Any]:
         typed = {}
         for key, value in written.items():
             if key in _OWN_FIELDS:
+                value = _parsed(value, bool) if key == "skip" else value
                 typed[key] = None if value == "" else value
             elif key in _specs():
                 typed[key] = _value(key, value, self.folder)
@@ -122,7 +146,7 @@ def pick(entries: list[Entry], only: tuple[str, ...]) -> list[Entry]:
 
 
 @contextlib.contextmanager
-def _blaming(place: str) -> Iterator[None]:
+def blaming(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -193,13 +217,14 @@ def _check_used(own: Mapping[str, Any], methods: tuple[str, ...]) -> None:
 
 def _entry(name: str, fields: dict[str, Any]) -> Entry:
     methods = fields["methods"]
-    skip = _parsed(fields.get("skip"), bool)
+    skip = fields.get("skip")
     if skip:
         return Entry(name, methods, {}, skip=skip if isinstance(skip, str) else "Marked `skip`.")
     expect = _numbers(fields, "expect", _SIDES, int)
     if expect and methods == ("modules",):
         raise InputError("`expect` gives the sizes of two classes, and modules has none.")
-    options = {method: _options(method, fields | {"name": name}) for method in methods}
+    fields = {"mrna": fields.get("data")} | fields | {"name": name}
+    options = {method: options_from(options_of(method), fields, method) for method in methods}
     return Entry(name, methods, options, expect, _numbers(fields, "published", METHODS, float))
 
 
@@ -212,16 +237,17 @@ def _numbers(fields: dict[str, Any], key: str, names: tuple[str, ...], kind: typ
     raise InputError(f"`{key}` must give a number for some of {', '.join(names)}.")
 
 
-def _options(method: str, fields: dict[str, Any]) -> Options:
-    if "data" in fields:
-        fields = {"mrna": fields["data"]} | fields
-    given = {key: value for key, value in fields.items() if key in _declared(method)}
-    for key, (default, _) in _declared(method).items():
-        if default is MISSING and key not in given:
+def options_from(kind: type[Options], fields: dict[str, Any], user: str) -> Any:
+    """The fields that `kind` declares, checked. `user` is the command that needs them."""
+    given = {}
+    for key, default, _ in kind.declared():
+        if fields.get(key) is not None:
+            given[key] = fields[key]
+        elif default is MISSING:
             way_out = " Add it, or let `mirdist label` propose one." * (key == "label")
-            raise InputError(f"{method} needs the field `{key}`.{way_out}")
+            raise InputError(f"{user} needs the field `{key}`.{way_out}")
     try:
-        options = options_of(method)(**given)
+        options = kind(**given)
         if hasattr(options, "resolved"):
             options.resolved()
     except InputError as error:

@@ -60,7 +60,7 @@ def _rows(
     try:
         (plans,) = yield Stage("Preparing", plans_in, [prepared], save=False)
     except Exception as error:
-        plans = dict.fromkeys(missing, _own_fault(error))
+        plans = dict.fromkeys(missing, own_fault(error))
     for method, plan in plans.items():
         if isinstance(plan, str):
             rows[method] = {"status": FAILED, "error": plan}
@@ -75,14 +75,14 @@ def _carried_out(plan: Plan, prepared: Shared, store: Store, key: str | None) ->
     try:
         run = yield from carry_out(plan, store, matrices_of(plan, prepared))
     except Exception as error:
-        return {"status": FAILED, "error": _own_fault(error)}
+        return {"status": FAILED, "error": own_fault(error)}
     row = row_of(run, plan.expression[0])
     if key:
         store.keep_receipt(key, row)
     return row
 
 
-def _own_fault(error: Exception) -> str:
+def own_fault(error: Exception) -> str:
     if isinstance(error, ClusterError | StoreError):
         raise error
     return cause(error)

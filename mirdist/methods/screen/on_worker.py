@@ -5,15 +5,18 @@ import dataclasses
 import re
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mirdist.data import ncbi
 from mirdist.data.expression import Expression
 from mirdist.data.files import shown
 from mirdist.data.study import two_class_study
+from mirdist.engine.slots import cluster_slots
 from mirdist.engine.stages import Shared
 from mirdist.errors import InputError
 from mirdist.methods.matrix import Matrix
@@ -42,7 +45,8 @@ def cause(error: Exception) -> str:
 @contextlib.contextmanager
 def workspace(parcels: tuple[Parcel, ...]) -> Iterator[dict[str, str]]:
     """Where each of the client's paths is on this machine, for the time of one task."""
-    with tempfile.TemporaryDirectory(prefix="mirdist-") as folder:
+    slots = partial(cluster_slots, "mirdist-ncbi", ncbi.REQUESTS_A_SECOND)
+    with tempfile.TemporaryDirectory(prefix="mirdist-") as folder, ncbi.sharing(slots):
         yield {one.path: one.unpack(Path(folder, str(n))) for n, one in enumerate(parcels)}
 
 

@@ -28,11 +28,9 @@ def run_entries(entries: list[Entry], store: Store | None, options: ScreenOption
     with Engine(options, holds_gil=True) as engine:  # reading tables holds it
         for position, rows in engine.run_many(jobs, len(entries)):
             finished[position] = rows
-            for row in rows:
-                if row["status"] == FAILED and not options.quiet:
-                    logging.getLogger("mirdist").warning(
-                        "%r failed (%s); the others go on.", row["dataset"], row["method"]
-                    )
+            if not options.quiet and any(row["status"] == FAILED for row in rows):
+                name = entries[position].name
+                logging.getLogger("mirdist").warning("%r failed; the others go on.", name)
     return [row for position in sorted(finished) for row in finished[position]]
 
 

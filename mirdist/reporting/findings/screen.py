@@ -74,7 +74,8 @@ def _results(done: pd.DataFrame) -> list[str]:
         if pd.notna(row.published_accuracy):
             parts.append(f"published {row.published_accuracy:.2f}")
         if pd.notna(row.n_called):
-            what = "modules called" if row.method == "modules" else f"miRNAs at q <= {FDR}"
+            s = "s" * (row.n_called != 1)
+            what = f"module{s} called" if row.method == "modules" else f"miRNA{s} at q <= {FDR}"
             parts.append(f"{row.n_called:,.0f} {what}")
         lines.append(f"{row.dataset} ({row.method}): {', '.join(parts)}.")
     return _capped(lines)

@@ -1,0 +1,41 @@
+"""Keeps requests to NCBI within its limit, among all the threads or workers that share slots."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import Any
+
+REQUESTS_A_SECOND, REQUESTS_A_SECOND_WITH_KEY = 3, 10
+SECONDS_HELD = 1.0
+_slots: ContextVar[Callable[[], Any] | None] = ContextVar("slots", default=None)
+
+
+@contextlib.contextmanager
+def sharing(slots: Callable[[], Any]) -> Iterator[None]:
+    """Requests made inside take turns at the semaphore that `slots` returns."""
+    token = _slots.set(slots)
+    try:
+        yield
+    finally:
+        _slots.reset(token)
+
+
+@contextlib.contextmanager
+def turn() -> Iterator[None]:
+    """Send one request inside.
+
+    Its slot is held until a second after the answer begins. However long requests travel, the
+    server then sees no more of them in any second than there are slots.
+    """
+    if (slots := _slots.get()) is None:
+        yield
+        return
+    semaphore = slots()
+    semaphore.acquire()
+    try:
+        yield
+    finally:
+        later = threading.Timer(SECONDS_HELD, semaphore.release)
+        later.daemon = True
+        later.start()
