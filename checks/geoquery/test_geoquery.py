@@ -36,7 +36,9 @@ def test_values_and_annotations_equal_geoquerys(name, tmp_path):
     if name in DATASETS:
         assert values["IDENTIFIER"].tolist() == ours.annotation["IDENTIFIER"].tolist()
         factors = theirs("samples").set_index("sample").drop(columns="description")
-        assert ours.samples.drop(columns=["title", "source_name"]).to_dict() == factors.to_dict()
+        subsets = ours.samples.drop(columns=["title", "source_name"])
+        subsets.columns = subsets.columns.str.replace(" ", ".")  # as GEOquery spells them
+        assert subsets.to_dict() == factors.to_dict()
         return
     fields, sheet = theirs("fields"), ours.samples.rename(columns=str.lower)
     assert set(fields["sample"]) == set(sheet.index)

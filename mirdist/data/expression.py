@@ -38,7 +38,7 @@ from mirdist.version import __version__
 __all__ = ["Description", "Expression", "Probes", "Values", "describe", "open_expression"]
 
 # Raise it whenever the same input would be prepared differently: it keys the cache.
-PREPARATION_VERSION = 2
+PREPARATION_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -103,8 +103,8 @@ def _hashed(content: Any) -> str:
 
 def _identity(value: Any, option: str) -> Any:
     """What an option that names a file contributes to the cache key."""
-    if isinstance(value, pd.DataFrame):
-        return _hashed(read_table(value).to_dict("list"))
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return _hashed([list(value.index), read_table(pd.DataFrame(value)).to_dict("list")])
     named = isinstance(value, str) and value.strip().lower() in ("none", "hgnc", "mirbase")
     return (
         value if value is None or named or accession(value) else checksum(local_file(value, option))

@@ -274,6 +274,18 @@ def cell_text(value: object) -> str:
     return str(value).removesuffix(".0")
 
 
+def with_named_ids(frame: pd.DataFrame) -> pd.DataFrame:
+    """Mark an index of whole numbers as the ids, if no column could be."""
+    if (
+        isinstance(frame.index, pd.RangeIndex)
+        or frame.index.dtype.kind not in "iu"
+        or frame.index.name
+    ):
+        return frame
+    labels = frame.select_dtypes(exclude="floating").astype(str)
+    return frame if (labels.nunique() > len(frame) / 2).any() else frame.rename_axis("id")
+
+
 def frame_grid(name: str, frame: pd.DataFrame) -> Grid:
     """A DataFrame. Its index is a column unless it only numbers the rows."""
     columns = [(cell_text(heading).strip(), column) for heading, column in frame.items()]

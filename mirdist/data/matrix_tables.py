@@ -25,9 +25,11 @@ _ABOUT_GENES = re.compile(
     r"basemean|mean|average|median|sum|total|sd|aveexpr|logcpm|log2?(fc|foldchange)|foldchange|"
     r"lfcse|stat|pval(ue)?|padj|adjpval|fdr|qval(ue)?|.*detection(pval(ue)?)?\d*|gc|gccontent"
 )
+_CLASS_ROWS = ("class", "label", "group", "condition", "status", "outcome", "batch")
 _ABOUT_SAMPLES = re.compile(
     r"class|label|group|condition|status|outcome|target|batch|age|sex|gender|time|timepoint|day|"
-    r"dose|stage|grade|replicate|treatment|diagnosis|disease|response|survival|bmi|rin|pair|y"
+    r"dose|stage|grade|replicate|treatment|diagnosis|disease|response|survival|bmi|rin|pair|y|"
+    + _SAMPLE_ID.pattern
 )
 
 
@@ -45,10 +47,7 @@ def read_matrix(grid: Grid, kind: str, known_samples: Collection[str] = ()) -> M
     labels = [
         at
         for at, key in enumerate(keys)
-        if is_text(cells[at][:200])
-        or _GENE_ID.fullmatch(key)
-        or _SAMPLE_ID.fullmatch(key)
-        or not key
+        if is_text(cells[at][:200]) or _GENE_ID.fullmatch(key) or not key
     ]
     if 0 not in labels and _first_column_names_rows(keys, cells[0], labels, known_samples):
         labels.insert(0, 0)
@@ -62,8 +61,11 @@ def read_matrix(grid: Grid, kind: str, known_samples: Collection[str] = ()) -> M
         raise InputError(f"Column {stray[0] + 1} of {grid.name} has values but no name. Name it.")
     across = _genes_run_across(grid, labels, cells, known_samples)
     about = _ABOUT_SAMPLES if across else _ABOUT_GENES
-    extra = [at for at, key in enumerate(keys) if about.fullmatch(key)]
-    labels = sorted({*labels, *(at for at in extra if across or keys[at] not in known_samples)})
+    labels = sorted({*labels, *(at for at, key in enumerate(keys) if about.fullmatch(key))})
+    if not across:
+        _check_not_long(grid, labels, cells)
+        # A column that the sheet lists is a sample, whatever it is called and whatever it holds.
+        labels = [at for at in labels if not at or loose_id(grid.header[at]) not in known_samples]
     numeric = sorted(set(range(len(keys))) - set(labels))
     if not numeric:
         raise InputError(
@@ -80,7 +82,8 @@ def read_matrix(grid: Grid, kind: str, known_samples: Collection[str] = ()) -> M
         found.annotation = pd.DataFrame(leading, dtype=object)
         found.steps.append("Read each row as a sample and each column as a gene.")
         return found
-    _check_sample_names(grid.name, names)
+    if loose_id(names[0]) not in known_samples:
+        _check_has_header(grid, names)
     found = Measurements(grid.name, kind, sample_frame(names, leading), ids, values, notes)
     if len(notes.columns):
         found.steps.append(f"Took {some(notes.columns)} as annotation, not as samples.")
@@ -90,7 +93,7 @@ def read_matrix(grid: Grid, kind: str, known_samples: Collection[str] = ()) -> M
 def _leading_text_rows(grid: Grid) -> int:
     """Rows under the header that describe the columns, such as one of classes."""
     for index, row in enumerate(grid.preview[:-1]):
-        named = index < 20 and bool(_ABOUT_SAMPLES.fullmatch(heading_key(row[0])))
+        named = index < 20 and heading_key(row[0]) in _CLASS_ROWS
         worded = row[0] and is_text(row[1:]) and is_text(row[-1:]) and is_text(row[-2:-1])
         if not (named or worded):
             return index if not is_text(row[-1:]) else 0
@@ -102,6 +105,8 @@ def _first_column_names_rows(
 ) -> bool:
     """Whether a first column of numbers holds ids, such as Entrez's, and not values."""
     if keys[0] in ("id", "name", "x", "v1", "unnamed0", "index", "rownames"):
+        return True
+    if _SAMPLE_ID.fullmatch(keys[0]):
         return True
     present = [cell for cell in cells if cell.lower() not in GAPS]
     whole = all(cell.removesuffix(".0").isdigit() for cell in present)
@@ -149,10 +154,11 @@ def _split_ids(
     text = text.loc[:, (text != "").any()]
     row_numbers = [np.arange(start, start + len(text)).astype(str).tolist() for start in (0, 1)]
     about = _ABOUT_SAMPLES if across else _ABOUT_GENES
-    usable = [at for at in text if not about.fullmatch(heading_key(grid.header[at]))]
+    keys = {at: heading_key(grid.header[at]) for at in text}
+    usable = [at for at, key in keys.items() if named.fullmatch(key) or not about.fullmatch(key)]
     if across:
         distinct = [at for at in usable if text[at].is_unique]
-        usable = distinct or [at for at in usable if named.fullmatch(heading_key(grid.header[at]))]
+        usable = distinct or [at for at in usable if named.fullmatch(keys[at])]
     usable.sort(key=lambda at: text[at].tolist() in row_numbers)
     if usable:
         ids = text.pop(usable[0]).to_numpy(object)
@@ -167,9 +173,20 @@ def _split_ids(
     return ids, notes.loc[:, (notes.columns != "") & ~notes.columns.duplicated()]
 
 
-def _check_sample_names(name: str, names: list[str]) -> None:
-    if not is_text(names) and sum(not one.isdigit() for one in names) > len(names) / 2:
+def _check_has_header(grid: Grid, names: list[str]) -> None:
+    corner = heading_key(grid.header[0])
+    heading = re.fullmatch(r"|x|\D*(gene|symbol|probe|mirna|id|name)\D*", corner)
+    if grid.separator and not heading and not is_text(names):
         raise InputError(
-            f"{name} has no header: its first row holds values ({some(names, 3)}). "
+            f"{grid.name} has no header: its first row holds values ({some(grid.header, 3)}). "
             "Add a first row with the samples' names."
+        )
+
+
+def _check_not_long(grid: Grid, labels: list[int], cells: list[tuple[str, ...]]) -> None:
+    named = [at for at in labels if _SAMPLE_ID.fullmatch(heading_key(grid.header[at]))]
+    if named and len(labels) > 1 and len(cells) - len(labels) <= 2:
+        raise InputError(
+            f"{grid.name} has a row for each gene and sample (column {grid.header[named[0]]!r}). "
+            "Reshape it to a row for each gene and a column for each sample."
         )

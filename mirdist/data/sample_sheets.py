@@ -10,6 +10,7 @@ import pandas as pd
 
 from mirdist.data.files import local_file
 from mirdist.data.geo_files import geo_kind, read_geo_samples
+from mirdist.data.grids import with_named_ids
 from mirdist.data.gsea import is_cls, read_cls
 from mirdist.data.layout import heading_key
 from mirdist.data.measurements import Measurements, counted
@@ -32,7 +33,11 @@ def loose_id(name: str) -> str:
 
 def read_sheet(source: Any) -> pd.DataFrame:
     """Every column of a sheet as text, its ids among them."""
-    if not isinstance(source, pd.DataFrame):
+    if isinstance(source, pd.Series):
+        source = source.to_frame(source.name or "class")
+    if isinstance(source, pd.DataFrame):
+        source = with_named_ids(source)
+    else:
         source = local_file(source, "--samples")
         if geo_kind(source):
             found = read_geo_samples(source)
@@ -105,7 +110,7 @@ def _with_header(sheet: pd.DataFrame, ids: list[str]) -> pd.DataFrame:
     if partners[0] < 0 or first in sheet[first].tolist():
         return sheet
     above = sheet.attrs.get("above", [])
-    if len(above) != len(partners) - 1:
+    if not len(above) == len(set(above) - {""}) == len(partners) - 1:
         raise InputError(
             f"The sample sheet has no header: its first row is the sample {first!r}. "
             "Add a first row that names the columns, such as sample and class."

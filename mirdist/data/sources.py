@@ -11,7 +11,7 @@ from mirdist.data import annotated
 from mirdist.data.files import file_kind, is_url, local_file, shown, stem
 from mirdist.data.geo_downloads import accession, fetch_counts, fetch_values
 from mirdist.data.geo_files import NCBI_COUNTS, geo_kind, read_geo
-from mirdist.data.grids import frame_grid, open_grid
+from mirdist.data.grids import frame_grid, open_grid, with_named_ids
 from mirdist.data.gsea import is_cls, is_gct, read_gct
 from mirdist.data.matrix_tables import read_matrix
 from mirdist.data.measurements import Measurements
@@ -87,7 +87,7 @@ def measure(source: Source, options: ReadOptions, values: bool = True) -> Measur
     """Read the source and its sample sheet. Without `values`, GEO's tables are skipped."""
     sheet = sheet_of(options)
     if source.frame is not None:
-        grid = frame_grid("the DataFrame", source.frame)
+        grid = frame_grid("the DataFrame", with_named_ids(source.frame))
         found = read_matrix(grid, "table", known_samples(sheet))
     elif source.path is None:
         found = annotated.measurements_of(source.data, source.shown)

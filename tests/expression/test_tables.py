@@ -92,6 +92,22 @@ def test_classes_in_the_table_become_the_sheet(classes, write):
         assert found.digest == opened(TABLE).digest
 
 
+def test_a_column_that_the_sheet_lists_is_a_sample(write):
+    table, sheet = TABLE.rename(columns={"S2": "SD"}), SHEET.replace("S2", "SD")
+    assert "SD" in opened(table, samples=sheet).samples.index
+    with pytest.raises(InputError, match="'<5'"):
+        opened(write(TABLE.assign(S3="<5").to_csv()), samples=SHEET)
+
+
+def test_numbers_in_an_index_are_ids_only_if_nothing_else_is():
+    numbers = [106, 105, 104, 103, 102, 101]
+    classes = pd.Series(list("aaabbb"), numbers)
+    found = opened(TABLE.set_axis(numbers, axis=1), samples=classes)
+    assert found.samples["class"].tolist() == list("bbbaaa")
+    filtered = TABLE.rename_axis("feature label").reset_index().iloc[[1, 2, 7]]
+    assert list(opened(filtered).genes) == ["BCL2", "CDK4", "PTEN"]
+
+
 def test_the_sheet_settles_the_orientation():
     table = log_table(["a", "b", "c"]).rename_axis(None)
     assert opened(table.T, samples=SHEET).digest == opened(table).digest
@@ -103,6 +119,8 @@ def test_the_sheet_settles_the_orientation():
         ("", "is empty"),
         ("gene,a,b\n", "no rows"),
         (CSV.split("\n", 1)[1], "no header"),
+        ((2**TABLE).astype(int).to_csv(header=False), "no header"),
+        ("gene,sample,value\nMYC,a,1\nMYC,b,2\nTP53,a,3\nTP53,b,4\n", "Reshape"),
         (CSV[:-12], "cut-off"),
         (CSV + "X,1,2,3,4,5,6,7\n", "has 8 cells"),
         (CSV + "X,1,2,3,4,5,high\n", "'high' .row 'X', column 'S6'"),
