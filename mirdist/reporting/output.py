@@ -11,7 +11,7 @@ from mirdist.store.folder import Folder
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def printable(text: object) -> str:
+def xml_safe(text: object) -> str:
     """Without the characters that XML, and so SVG, GraphML and a workbook, cannot hold."""
     return _NOT_IN_XML.sub("\ufffd", str(text))
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirdist.reporting.output import printable, write_file
+from mirdist.reporting.output import write_file, xml_safe
 
 LIST_SEPARATOR = ", "
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -72,7 +72,7 @@ def _fill(sheet: Any, frame: pd.DataFrame) -> None:
     def text(value: str) -> Any:
         if len(value) > _CHARACTERS_A_CELL:
             value = value[: _CHARACTERS_A_CELL - len(_CUT)] + _CUT
-        cell = WriteOnlyCell(sheet, printable(value))
+        cell = WriteOnlyCell(sheet, xml_safe(value))
         # The type keeps "=1+1" from running; the format keeps MARCH1 from becoming a date on edit.
         cell.data_type, cell.number_format = "s", "@"
         return cell

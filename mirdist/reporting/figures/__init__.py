@@ -1,0 +1,98 @@
+"""A run's figures. Each is a function `(axes, run, options) -> Drawn`."""
+
+import inspect
+import io
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mirdist.reporting.figures import accuracy, activity, modules, ranking, screens, targets
+from mirdist.reporting.figures.canvas import HEIGHT, STYLE, WIDTH, Drawn
+from mirdist.store.run import Run
+
+Drawing = Callable[..., Drawn]
+
+# By method, in the order of a report.
+DRAWINGS: dict[str, tuple[Drawing, ...]] = {
+    "mate": (
+        ranking.ranking,
+        ranking.score_by_size,
+        accuracy.accuracy,
+        accuracy.roc,
+        targets.heatmap,
+        ranking.convergence,
+        targets.target_counts,
+        targets.target_change,
+    ),
+    "rce": (accuracy.accuracy, accuracy.roc, accuracy.genes),
+    "activity": (activity.volcano, activity.target_shift),
+    "modules": (modules.network, modules.pr_enrich, modules.profile),
+    "screen": (screens.heatmap, screens.accuracy),
+}
+
+
+class Plots:
+    """The figures of a result. Each takes `ax=` and returns matplotlib axes."""
+
+    def __init__(self, run: Run) -> None:
+        for drawing in DRAWINGS[run.method]:
+            setattr(self, drawing.__name__, _public(drawing, run))
+
+    def __getattr__(self, name: str) -> Callable[..., Axes]:
+        raise AttributeError(f"This result has no figure {name!r}. {self!r}")
+
+    def __repr__(self) -> str:
+        return f"Figures: {', '.join(f'{name}()' for name in vars(self))}."
+
+
+def _public(drawing: Drawing, run: Run) -> Callable[..., Axes]:
+    signature = inspect.signature(partial(drawing, None, run))
+
+    def plot(*args: Any, ax: Axes | None = None, **options: Any) -> Axes:
+        if ax is not None:
+            with matplotlib.rc_context(STYLE):
+                drawing(ax, run, *args, **options)
+            return ax
+        from matplotlib import pyplot
+
+        figure = pyplot.figure()
+        try:
+            draw(figure, drawing, run, *args, **options)
+        except BaseException:
+            pyplot.close(figure)
+            raise
+        return figure.axes[0]
+
+    axes = inspect.Parameter("ax", inspect.Parameter.KEYWORD_ONLY, default=None)
+    plot.__name__, plot.__doc__ = drawing.__name__, drawing.__doc__
+    plot.__signature__ = inspect.Signature([*signature.parameters.values(), axes])  # type: ignore[attr-defined]
+    return plot
+
+
+def draw(figure: Figure, drawing: Drawing, run: Run, *args: Any, **options: Any) -> Drawn:
+    """Fill an empty figure, and give it the size that the drawing needs."""
+    figure.set_size_inches(WIDTH, HEIGHT)
+    figure.set_layout_engine("constrained")
+    with matplotlib.rc_context(STYLE):
+        drawn = drawing(figure.add_subplot(), run, *args, **options)
+    figure.set_size_inches(WIDTH, drawn.height)
+    return drawn
+
+
+def as_svg(drawing: Drawing, run: Run, **options: Any) -> tuple[Drawn, bytes]:
+    """The same whatever the user's matplotlib settings are. Text stays text, in any script."""
+    settings: dict[Any, Any] = dict(dict.items(matplotlib.rcParamsDefault)) | STYLE
+    settings |= {"svg.fonttype": "none", "svg.hashsalt": "mirdist"}
+    del settings["backend"]
+    content = io.BytesIO()
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure()
+        drawn = draw(figure, drawing, run, **options)
+        figure.savefig(content, format="svg", dpi=200, metadata={"Date": None})
+    return drawn, content.getvalue()

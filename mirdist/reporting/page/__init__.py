@@ -1,0 +1,92 @@
+"""A run as HTML: a whole report, or a short card for a notebook."""
+
+import base64
+import hashlib
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from mirdist.reporting.findings import findings_of
+from mirdist.reporting.page.tables import table_of, tables_of
+from mirdist.reporting.provenance import METHOD_NAMES, inputs_of, parameters_of
+from mirdist.reporting.writeup import methods_paragraph, reference_list
+from mirdist.store.run import Run
+
+_AT_MOST = re.compile(r" <= (?=\d)")
+_OPEN_LINES = 8
+
+
+def report_html(run: Run) -> str:
+    from mirdist.reporting.page.gallery import gallery_of
+
+    paragraph, tables = methods_paragraph(run), tables_of(run)
+    style, script = (_asset(name) for name in ("report.css", "report.js"))
+    return _render(
+        "report.html",
+        run,
+        gallery=gallery_of(run),
+        tables=tables,
+        data={table.name: {"columns": table.columns, "rows": table.rows} for table in tables},
+        paragraph=paragraph,
+        references=reference_list(paragraph),
+        parameters=parameters_of(run),
+        inputs=inputs_of(run),
+        style=style,
+        script=script,
+        # The browser itself then refuses any other script, and any request.
+        policy=f"default-src 'none'; img-src data:; style-src '{_digest(style)}'; "
+        f"script-src '{_digest(script)}'; base-uri 'none'; form-action 'none'",
+    )
+
+
+def card_html(run: Run) -> str:
+    return _render("card.html", run)
+
+
+def _render(template: str, run: Run, **values: Any) -> str:
+    found = findings_of(run)
+    leaders = None
+    if found.leaders is not None and len(found.leaders):
+        main = {"mate": "ranking", "rce": "genes", "screen": "recurrence"}.get(run.method)
+        leaders, _ = table_of(main or run.method, found.leaders)
+    shared = {"run": run, "method": METHOD_NAMES[run.method], "found": found, "leaders": leaders}
+    shared["details"], shared["folded"] = found.details, []
+    if run.method == "screen" and len(found.details) > _OPEN_LINES:
+        # A line for each dataset would push the result off the first screen.
+        overall = [line for line in found.details if line.startswith("Recurrence of")]
+        shared["details"] = overall
+        shared["folded"] = [line for line in found.details if line not in overall]
+    return _templates().get_template(template).render(shared | values)
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters["thousands"] = "{:,}".format
+    environment.filters["figure"] = _worded
+    environment.filters["prose"] = lambda text: _AT_MOST.sub("\u00a0\u2264\u00a0", text)
+    return environment
+
+
+def _worded(value: Any, decimals: int | None) -> Any:
+    if isinstance(value, float):
+        return f"{value:g}" if decimals is None else f"{value:.{decimals}f}"
+    return "" if value is None else value
+
+
+def _asset(name: str) -> str:
+    return (files(__name__) / "templates" / name).read_text("utf-8")
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
