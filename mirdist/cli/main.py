@@ -29,6 +29,7 @@ class Commands(click.Group):
             cmd_name,
             params=parameters_of(options),
             help=options.__doc__,
+            short_help=(options.__doc__ or "").partition("\n")[0],
             callback=lambda **values: _call(cmd_name, values | python_only_values(options)),
         )
 
