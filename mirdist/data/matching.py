@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mirdist.data.expression import Expression, open_expression
+from mirdist.data.gene_ids import species_of_ids
 from mirdist.data.mirna_names import MIRBASE
 from mirdist.data.mirna_spelling import are_two_generations
 from mirdist.data.study import Study, two_class_study
@@ -50,7 +51,8 @@ def open_mirna(options: Any, species: str | None = None) -> Expression:
     if species in ("human", "mouse", "rat") and mirna.info.get("species") is None:
         reading = reading.replace(species=species)
         mirna = open_expression(options.mirna, reading, side="mirna")
-    if None not in (species, own := mirna.info.get("species")) and own != species:
+    own = species_of_ids(mirna.genes.tolist()) or mirna.info.get("species")
+    if None not in (species, own) and own != species:
         raise InputError(
             f"Species mismatch: the genes are {species}, but the miRNAs of {mirna.name} are {own}. "
             "Give --mirna of the same samples, or correct --species."

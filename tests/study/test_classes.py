@@ -111,6 +111,7 @@ def test_bad_designs_are_refused_with_the_cause(data, options, message):
         study_of(data, **options)
 
 
+@pytest.mark.filterwarnings("ignore:Possible nested set")
 def test_random_options_give_a_study_or_a_message(data):
     random = np.random.default_rng(0)
     pieces = [
