@@ -30,6 +30,11 @@ class GainRatioForest(ClassifierMixin, BaseEstimator):
         Seed of the bootstrap samples and of the features drawn.
     """
 
+    classes_: np.ndarray
+    values_: np.ndarray
+    labels_: np.ndarray
+    key_: np.uint64
+
     def __init__(self, n_estimators: int = 100, random_state: Any = 0) -> None:
         self.n_estimators = n_estimators
         self.random_state = random_state

@@ -32,8 +32,8 @@ def bare_kernel(function: Function) -> Function:
 
 def bare_helper(function: Function) -> Function:
     """A part of a bare kernel. LLVM inlines it, which compiles far quicker than Numba's way."""
-    settings = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(_nrt=False, error_model="numpy", **settings)(function))
+    settings: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(forceinline=True, error_model="numpy", **settings)(function))
 
 
 @cache

@@ -7,11 +7,11 @@ They are written in LLVM's generic vector types, which it lowers to whatever the
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 LANES = 64
+intrinsic: Any = extending.intrinsic  # callers leave out the first argument, the typing context
 
 
 def padded(length: int) -> int:

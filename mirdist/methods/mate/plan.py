@@ -49,7 +49,7 @@ def plan_mate(options: MateOptions) -> Plan:
         preparation += gene_sets.notes
         content += gene_sets.content
 
-    settings = MateSettings(**options.values_of(MateSettings) | {"classifier": "forest"})
+    settings = MateSettings(**options.values_of(MateSettings))
     parameters = settings.values_of(MateSettings) | {
         "classifier": classifier.name,
         "label": options.label,

@@ -21,7 +21,7 @@ class TargetSets:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def __getitem__(self, number: int) -> np.ndarray:
+    def __getitem__(self, number: int | np.integer) -> np.ndarray:
         return self.genes[self.starts[number] : self.starts[number + 1]]
 
     @property
