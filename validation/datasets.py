@@ -41,6 +41,11 @@ def _native(file: str, files: dict[str, str] | None = None, **study: Any) -> Dat
     return Dataset(name, {"data": f"geo/native/{file}", **(files or {})}, study)
 
 
+def _matched(name: str, **study: Any) -> Dataset:
+    files = {"data": f"matched/{name}/mrna.tsv.gz", "samples": f"matched/{name}/samples.tsv.gz"}
+    return Dataset(name, files, study)
+
+
 DATASETS = {
     dataset.name: dataset
     for dataset in [
@@ -71,6 +76,8 @@ DATASETS = {
             negative="mock",
             covariate="tissue",
         ),
+        _matched("gse63511_thyroid", label="disease", positive="PTC"),
+        _matched("gse19536_breast", label="er", positive="positive"),
         Dataset(
             "Leukemia",
             {"data": "geo/gsea/Leukemia_hgu95av2.gct.gz", "samples": "geo/gsea/Leukemia.cls"},

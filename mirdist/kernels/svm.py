@@ -39,7 +39,7 @@ def decisions(
         members.astype(np.int64),
         np.where(positive, 1.0, 0.0),
         np.empty((len(train), len(train))),
-        *np.empty((5, len(train))),
+        np.empty((5, len(train))),
         found,
     )
     return found
@@ -53,14 +53,11 @@ def _fit_sets(
     members: np.ndarray,
     ceiling: np.ndarray,
     products: np.ndarray,
-    squares: np.ndarray,
-    weights: np.ndarray,
-    errors: np.ndarray,
-    no_rise: np.ndarray,
-    no_fall: np.ndarray,
+    space: np.ndarray,
     found: np.ndarray,
 ) -> None:
     n_train = len(ceiling)
+    squares, weights, errors, no_rise, no_fall = space[0], space[1], space[2], space[3], space[4]
     for number in range(len(found)):
         for one in range(n_train):
             for other in range(n_train):
@@ -83,9 +80,15 @@ def _fit_sets(
 
 
 @bare_helper
-def _tagged(value: float, place: int) -> np.int64:
+def _bits(value: float) -> int:
+    """As integers, which sort as the values do if those are not negative."""
+    return int(np.float64(value).view(np.int64))
+
+
+@bare_helper
+def _tagged(value: float, place: int) -> int:
     """An integer that sorts as `value` does and ends in `place`: its maximum vectorises."""
-    bits = np.float64(value).view(np.int64)
+    bits = _bits(value)
     return ((bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)) & ~_PLACE) | place
 
 
@@ -116,8 +119,8 @@ def _solve(
             gap = max(highest - errors[one] - no_fall[one], 0.0)
             curvature = max(square + squares[one] - 2 * products[up, one], _FLAT)
             best = max(best, _tagged(gap * gap / curvature, one))
-            widest = max(widest, np.float64(gap).view(np.int64))
-        if np.int64(widest).view(np.float64) < TOLERANCE:
+            widest = max(widest, _bits(gap))
+        if widest < _bits(TOLERANCE):
             break
         down = best & _PLACE
         curvature = max(square + squares[down] - 2 * products[up, down], _FLAT)

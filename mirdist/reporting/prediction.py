@@ -43,7 +43,7 @@ def summarise_prediction(
     trust = [
         *cautions,
         f"The run's held-out accuracy was {row.accuracy:.2f} (95% interval {row.accuracy_low:.2f} "
-        f"to {row.accuracy_high:.2f}), within its own study. Samples from elsewhere often fare worse.",
+        f"to {row.accuracy_high:.2f}), within its own study. Other studies often fare worse.",
         "`probability` is the classifier's score with both classes equally common, not a risk.",
     ]
     for title, lines in [

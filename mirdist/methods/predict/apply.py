@@ -12,12 +12,13 @@ from mirdist.errors import InputError, some
 from mirdist.methods.predict.covariates import covariate_terms
 from mirdist.methods.predict.fitting import fit_of, probabilities
 from mirdist.methods.predict.model import Model
+from mirdist.methods.predict.panel import Panel
 from mirdist.options.predict import PredictOptions
 from mirdist.store.run import Run
 
 FEWEST_SHARED_GENES, _FEW_SHARED_GENES = 20, 100
 # Distances from the training data, where a usual training sample's is 1.
-STRANGEST_SAMPLE, STRANGEST_BATCH, _STRANGE_BATCH = 2.0, 1.5, 1.25
+TOO_STRANGE, STRANGE, _STRANGE_BATCH = 2.5, 1.5, 1.25
 _SMALLEST_BATCH = 5
 _GENES_NAMED = 200
 
@@ -48,9 +49,10 @@ def apply_model(run: Run, options: PredictOptions) -> Applied:
     if len(reasons) > len(rows) / 2:
         share = f"{len(reasons):,} of the {len(rows):,} samples cannot be scored. "
         raise InputError(share * (len(rows) > 1) + reasons[min(reasons)])
-    cautions = found.warnings + _check_batch(found.name, strangeness)
-
     scored = ~np.isin(np.arange(len(rows)), list(reasons))
+    judged = pd.Series(strangeness, names)[scored]
+    cautions = found.warnings + _check_batch(model.panel, found.name, judged)
+
     terms = old_terms, new_terms[scored]
     probability = np.full(len(rows), np.nan)
     probability[scored] = probabilities(model, fit, run.parameters["seed"], mapped[scored], terms)
@@ -112,7 +114,7 @@ def _in_line(
         aligned = np.full(len(sample), np.nan)
         aligned[has] = panel.mapped(sample[has])
         mapped[at], strangeness[at] = aligned[model.genes], panel.strangeness(aligned[has])
-        if not strangeness[at] <= max(STRANGEST_SAMPLE, 1.1 * panel.strangest):
+        if not strangeness[at] <= max(TOO_STRANGE, 1.1 * panel.own_strangeness.max()):
             reasons[at] = _unlike(repr(name), strangeness[at])
     return mapped, strangeness, reasons
 
@@ -127,7 +129,7 @@ def _too_few_genes(model: Model, name: str, has: np.ndarray) -> str | None:
         )
     if has.sum() < FEWEST_SHARED_GENES:
         return (
-            f"{name!r} shares only {counted(has.sum(), 'gene')} with the run's reference panel, and "
+            f"{name!r} shares only {counted(has.sum(), 'gene')} with the run's panel, and "
             f"{FEWEST_SHARED_GENES} are needed to bring it to the same scale. Give every gene that "
             "was measured, in the run and here."
         )
@@ -142,16 +144,20 @@ def _unlike(what: str, strangeness: float) -> str:
     )
 
 
-def _check_batch(name: str, strangeness: np.ndarray) -> list[str]:
+def _check_batch(panel: Panel, name: str, strangeness: pd.Series) -> list[str]:
     """One sample may be odd by chance; many that are all somewhat odd are another platform."""
-    if np.count_nonzero(~np.isnan(strangeness)) < _SMALLEST_BATCH:
-        return []
-    usual = float(np.nanmedian(strangeness))
-    if usual > STRANGEST_BATCH:
-        raise InputError(_unlike(f"The usual sample of {name}", usual))
-    if usual <= _STRANGE_BATCH:
+    usual, own = strangeness.median(), panel.own_strangeness
+    if len(strangeness) >= _SMALLEST_BATCH and usual > _STRANGE_BATCH:
+        if usual > max(STRANGE, np.quantile(own, 0.9)):
+            raise InputError(_unlike(f"The usual sample of {name}", usual))
+        return [
+            f"These samples lie {usual:.1f} times as far from the training data as its own do, as "
+            "after a batch effect. Expect less than the run's accuracy."
+        ]
+    odd = strangeness[strangeness > max(STRANGE, own.max())]
+    if odd.empty:
         return []
     return [
-        f"These samples lie {usual:.1f} times as far from the training data as its own do, as after "
-        "a batch effect. Expect less than the run's accuracy."
+        f"Doubt the label of {some(odd.index, 20)}: up to {odd.max():.1f} times as far from the "
+        "training data as a training sample is."
     ]

@@ -28,9 +28,9 @@ class Panel:
         return _distance(self._profiles, mapped / self._spread) / np.median(self._own_distances)
 
     @cached_property
-    def strangest(self) -> float:
-        """Of the panel's own samples."""
-        return self._own_distances.max() / np.median(self._own_distances)
+    def own_strangeness(self) -> np.ndarray:
+        """Of each of its samples, among those of other subjects."""
+        return self._own_distances / np.median(self._own_distances)
 
     @cached_property
     def _mapped(self) -> np.ndarray:
