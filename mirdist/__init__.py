@@ -11,6 +11,7 @@ from mirdist.version import __version__
 _HOMES = {name: name for name in COMMANDS} | {
     "read": "read",
     "open_store": "runs",
+    "ModuleSteps": "module_steps",
     "GainRatioForest": "forest",
 }
 __all__ = ["InputError", "__version__", *_HOMES]

@@ -34,7 +34,11 @@ class Calls:
 
 
 def call_modules(
-    network: Network, clusters: pd.DataFrame, pairing: Pairing, settings: Settings
+    network: Network,
+    clusters: pd.DataFrame,
+    pairing: Pairing,
+    settings: Settings,
+    swap: bool = True,
 ) -> Job[Calls]:
     candidates = find_candidates(network, clusters, settings)
     if not candidates:
@@ -67,7 +71,7 @@ def call_modules(
         "passed": int(passes.sum()),
         "shuffles": most,
     }
-    if called and len(own) > 1:
+    if swap and called and len(own) > 1:
         notes["swapped"] = yield from _swapped(evidence, pairing.test, most, candidates)
     return Calls(modules, pairs, notes)
 

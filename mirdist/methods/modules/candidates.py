@@ -68,6 +68,8 @@ def arrange(
     """Pool the miRNAs of each gene cluster, then merge the clusters that have the same miRNAs."""
     if pool:
         modules = _joined(modules, lambda module: module.genes)
+        modules = _joined(modules, lambda module: module.mirnas)
+        modules = [_completed(module, predicted, association, profile_of) for module in modules]
     if every_pair:
         modules = [p for m in modules for p in _split(m, predicted, association, profile_of)]
     if pool:
@@ -87,6 +89,28 @@ def _joined(modules: list[Module], key: Callable[[Module], tuple[int, ...]]) -> 
 
 def _union(groups: Iterable[tuple[int, ...]]) -> tuple[int, ...]:
     return tuple(sorted(set().union(*groups)))
+
+
+def _completed(
+    module: Module, predicted: csr_array, association: Association, profile_of: np.ndarray
+) -> Module:
+    """Add the genes that most of the miRNAs target and are associated with.
+
+    One missed prediction can put a gene in another cluster. A module in which most pairs are
+    not associated stays as it is, since genes picked for their slopes would flatter it.
+    """
+    mirnas = np.array(module.mirnas)
+    if len(mirnas) < 2:
+        return module
+    targeted = predicted[mirnas].toarray().astype(bool)
+    genes = np.union1d(np.flatnonzero(2 * targeted.sum(axis=0) > len(mirnas)), module.genes)
+    targeted, inside = targeted[:, genes], np.isin(genes, module.genes)
+    linked = targeted & association.associated(association.correlations(profile_of[mirnas], genes))
+    kept = inside | (2 * linked.sum(axis=0) > len(mirnas))
+    coherent = 2 * linked[:, inside].sum() > targeted[:, inside].sum()
+    if coherent and (2 * targeted[:, kept].sum(axis=1) > kept.sum()).all():
+        return Module(module.mirnas, tuple(genes[kept].tolist()), module.tests)
+    return module
 
 
 def _split(

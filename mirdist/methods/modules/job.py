@@ -5,7 +5,7 @@ import pandas as pd
 from mirdist.engine.stages import Job
 from mirdist.methods.enrichment import enrichment_table
 from mirdist.methods.matrix import Matrix
-from mirdist.methods.modules.calling import Calls, call_modules
+from mirdist.methods.modules.calling import call_modules
 from mirdist.methods.modules.clustering import Clusters, check_ks, cluster_side
 from mirdist.methods.modules.network import Network
 from mirdist.methods.modules.request import Request
@@ -18,8 +18,7 @@ def compute(request: Request, *matrices: Matrix) -> Job[Outcome]:
     selection = yield from select(request, dict(zip(request.sources, matrices, strict=True)))
     network = map_selection(request, selection)
     clusters = yield from cluster_network(network, request.settings)
-    calls = yield from call_modules(network, clusters.clusters, request.pairing, request.settings)
-    return outcome_of(request, selection, network, clusters, calls)
+    return (yield from finish(request, selection, network, clusters))
 
 
 def cluster_network(network: Network, settings: Settings) -> Job[Clusters]:
@@ -36,13 +35,13 @@ def cluster_network(network: Network, settings: Settings) -> Job[Clusters]:
     )
 
 
-def outcome_of(
+def finish(
     request: Request,
     selection: dict[str, Selection],
     network: Network,
     clusters: Clusters,
-    calls: Calls,
-) -> Outcome:
+) -> Job[Outcome]:
+    calls = yield from call_modules(network, clusters.clusters, request.pairing, request.settings)
     tables = {
         "clusterings": clusters.clusterings,
         "clusters": clusters.clusters,

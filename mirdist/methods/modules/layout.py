@@ -37,7 +37,7 @@ class Layout:
 
     @property
     def is_blocked(self) -> bool:
-        """Most units have a partner in another condition. If few do, blocks would waste the rest."""
+        """Most units have a partner in another condition. If few do, blocks waste the rest."""
         return bool(np.mean(np.bincount(self.subjects)[self.subjects] > 1) > 0.5)
 
     @cached_property

@@ -92,7 +92,7 @@ def _check_model(tables: Tables, side: str, options: ModulesOptions) -> list[str
     if hidden or (terms and share > _CONFOUNDED_SHARE):
         notes.append(
             f"In {where} the conditions predict {share:.0%} of --covariate "
-            f"{some(options.covariate)}, so the adjustment rests on few samples"
+            f"{some(options.covariate)}, which weakens the adjustment"
             + (f"; {hidden} of its {terms} contrasts could not be removed." if hidden else ".")
         )
     used = {folded(column) for column in (*options.covariate, options.condition)}

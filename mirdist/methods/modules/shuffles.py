@@ -75,13 +75,14 @@ class Shuffles:
         Its statistic sums, over its columns, the product of miRNA and gene: minus that, or its
         size if `both`. B is `most`, or fewer once the p-value is plainly large.
         """
-        basis = np.hstack([self._fixed, self._nuisance])
-        mirnas, genes = residuals(mirnas, basis), residuals(genes, basis)
 
         def statistic(products: np.ndarray, owners: np.ndarray) -> np.ndarray:
             firsts = np.flatnonzero(np.diff(owners, prepend=-1))
             return np.add.reduceat(np.abs(products) if both else -products, firsts, axis=-1)
 
+        overall = statistic((mirnas * genes).sum(axis=0), owners)
+        basis = np.hstack([self._fixed, self._nuisance])
+        mirnas, genes = residuals(mirnas, basis), residuals(genes, basis)
         observed = statistic((mirnas * genes).sum(axis=0), owners)
         extreme, drawn = np.zeros((2, len(observed)), np.int64)
         done = 0
@@ -93,7 +94,8 @@ class Shuffles:
             extreme[live] += (statistic(products, owners[columns]) >= observed[live] - 1e-9).sum(0)
             done += count
             drawn[live] = done
-        return (extreme + 1) / (drawn + 1)
+        # Pairs that fall together within conditions but rise together overall are no module.
+        return np.where((overall > 0) | (self.kind != "within"), (extreme + 1) / (drawn + 1), 1.0)
 
     def _shuffled(
         self, mirnas: np.ndarray, genes: np.ndarray, random: np.random.Generator, count: int

@@ -42,9 +42,14 @@ def _headline(run: Run, called: pd.DataFrame) -> str:
     count = "1 module links" if len(called) == 1 else f"{len(called):,} modules link"
     way = "with or against" if run.parameters["direction"] == "both" else "against"
     basis = "by the paper's test alone" if run.parameters["paper"] else "at q <= 0.05"
+    if run.notes["pairing"]["test"] != "within":
+        held = (called["q_within"] <= _ALPHA).sum()
+        basis += f" ({held:,} shown to do more than follow the conditions)"
+    swapped = run.notes.get("swapped")
+    by_chance = f"; swapped miRNA profiles give {swapped['modules']:.1f}" if swapped else ""
     return (
         f"{count} {mirnas:,} miRNA{'s' * (mirnas > 1)} to {genes:,} predicted targets that move "
-        f"{way} them, {basis}."
+        f"{way} them, {basis}{by_chance}."
     )
 
 

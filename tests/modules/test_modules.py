@@ -1,0 +1,176 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.cluster import AgglomerativeClustering, KMeans
+
+import mirdist
+from mirdist.data.simulated_modules import simulate_modules
+from mirdist.engine.driver import Engine
+from mirdist.options.shared import ClusterOptions
+
+SMALL = {"modules": 3, "other_genes": 300, "other_mirnas": 40}
+STUDY = simulate_modules(**SMALL)
+
+
+@pytest.fixture(scope="module")
+def run():
+    with Engine(ClusterOptions(workers=2)) as engine:
+
+        def run(study=STUDY, function=mirdist.modules, **changes):
+            return function(**study.arguments | changes, client=engine.client, quiet=True)
+
+        yield run
+
+
+@pytest.fixture(scope="module")
+def result(run):
+    return run()
+
+
+def test_planted_modules_are_found(result):
+    assert STUDY.recovered(result.modules).all()
+    assert result.modules["n_pairs"].tolist() == result.pairs.groupby("module").size().tolist()
+    assert set(result.pairs["gene"]) <= set(result.profiles["name"])
+    assert "swapped miRNA profiles" in result.summary().splitlines()[0]
+
+
+def test_workers_order_and_steps_change_nothing(run, result, tmp_path):
+    turned = {name: getattr(STUDY, name).iloc[::-1, ::-1] for name in ("mrna", "mirna")}
+    arguments = STUDY.arguments | turned | {"targets": STUDY.targets[::-1]}
+    alone = mirdist.modules(**arguments, workers=1, store=tmp_path, quiet=True)
+    for other in (alone, run(function=mirdist.ModuleSteps).call()):
+        assert other.run.id == result.run.id
+        for name in result.run.table_names:
+            assert other.run.arrow(name).equals(result.run.arrow(name))
+
+
+@pytest.mark.parametrize(("direction", "tail"), [("negative", "less"), ("both", "two-sided")])
+def test_statistics_equal_scipys(run, direction, tail):
+    steps = run(function=mirdist.ModuleSteps, direction=direction, reference="c02")
+    tests = steps.select()
+    values = STUDY.mrna.loc[tests["name"]]
+    groups = [values[one.index] for _, one in STUDY.samples.groupby("condition")]
+    p_values = stats.f_oneway(*groups, axis=1).pvalue
+    np.testing.assert_allclose(tests["p_value"], p_values, rtol=1e-3)
+    np.testing.assert_allclose(tests["q_value"], stats.false_discovery_control(p_values), rtol=1e-3)
+    for pair in steps.pairs()[::9].itertuples():
+        fit = stats.linregress(
+            STUDY.mirna.loc[pair.mirna], STUDY.mrna.loc[pair.gene], alternative=tail
+        )
+        assert (pair.slope, pair.p_value) == pytest.approx((fit.slope, fit.pvalue), 1e-3, 1e-6)
+        assert pair.associated == (fit.pvalue < 0.05)
+    assert (steps.guide()["C02"] == 0).all()
+    assert steps.dissimilarity().shape == (len(steps.map()),) * 2
+
+
+def test_paired_subjects_get_the_paired_t_test_and_move_whole(run):
+    study = simulate_modules(**SMALL, conditions=2, replicates=10)
+    samples = study.samples.assign(patient=[f"P{n % 10}" for n in range(20)])
+    steps = run(study, mirdist.ModuleSteps, samples=samples)
+    values = study.mrna.loc[steps.select()["name"]].to_numpy()
+    expected = stats.ttest_rel(values[:, :10], values[:, 10:], axis=1).pvalue
+    np.testing.assert_allclose(steps.select()["p_value"], expected, rtol=1e-3)
+    orders = steps._request.pairing.test.orders(np.random.default_rng(0), 50)
+    assert (orders[:, :10] + 10 == orders[:, 10:]).all()
+
+
+def test_following_two_conditions_is_no_module_but_for_the_paper(run):
+    study = simulate_modules(**SMALL, conditions=2, replicates=10, link="conditions")
+    found = run(study)
+    assert "shuffled" in found.summary().splitlines()[0]
+    assert not found.modules["called"].any()
+    assert run(study, paper=True).modules["called"].any()
+
+
+def test_a_shared_batch_effect_is_removed_by_a_covariate(run):
+    study = simulate_modules(**SMALL, conditions=2, replicates=16, link="conditions")
+    batch = np.arange(32) % 2
+    data = {"mrna": study.mrna - 1.5 * batch, "mirna": study.mirna + 1.5 * batch}
+    data["samples"] = study.samples.assign(batch=batch)
+    assert run(study, **data).modules["called"].any()
+    assert not run(study, **data, covariate="batch").modules["called"].any()
+
+
+def test_rising_targets_need_both_directions(run):
+    assert not STUDY.recovered(run(mrna=20 - STUDY.mrna).modules).any()
+    assert STUDY.recovered(run(mrna=20 - STUDY.mrna, direction="both").modules).all()
+
+
+def test_matching_by_column_and_by_condition(run, result):
+    sheet = STUDY.samples.assign(specimen=[f"x{n}" for n in range(30)])
+    own = {"mirna": STUDY.mirna.add_prefix("m"), "mirna_samples": sheet.rename("m{}".format)}
+    matched = run(samples=sheet, **own, match_on="specimen")
+    pd.testing.assert_frame_equal(matched.pairs, result.pairs)
+    assert "rotations of the miRNAs' condition means" in run(samples=sheet, **own).summary()
+
+
+def test_lag_finds_genes_that_follow_later(run):
+    study = simulate_modules(**SMALL, conditions=20, replicates=1)
+    late = pd.DataFrame(np.roll(study.mrna, 1, axis=1), study.mrna.index, study.mrna.columns)
+    data = {"mrna": late, "samples": study.samples.assign(time=[f"{2 * n} h" for n in range(20)])}
+    assert not study.recovered(run(study, **data).modules).any()
+    assert study.recovered(run(study, **data, time="time", lag=1).modules).all()
+
+
+def test_every_pair_is_associated(run):
+    found = run(every_pair=True)
+    sizes = found.modules["mirnas"].map(len) * found.modules["genes"].map(len)
+    assert found.modules["called"].any()
+    assert (found.modules["n_associated"] == sizes).all()
+
+
+def test_families_are_one_column(run, tmp_path):
+    rows = [(f"fam{one.module}", 9606, m) for one in STUDY.truth.itertuples() for m in one.mirnas]
+    table = pd.DataFrame(rows, columns=["miR family", "Species ID", "MiRBase ID"])
+    table.to_csv(tmp_path / "families.txt", sep="\t", index=False)
+    called = run(families=tmp_path / "families.txt").modules.query("called")
+    assert {"fam1", "fam2", "fam3"} <= set(called["mirnas"].explode())
+
+
+def test_gene_sets(run):
+    table = run(gene_sets={"planted": STUDY.truth["genes"][0]}).enrichment
+    assert set(table.query("q_value < 1e-4")["group"].str.split().str[0]) == {"module", "cluster"}
+
+
+@pytest.mark.parametrize(
+    "clusterer", ["hierarchical", AgglomerativeClustering(linkage="average"), "sklearn-extra"]
+)
+def test_other_clusterers(run, clusterer):
+    if clusterer == "sklearn-extra":
+        pytest.importorskip("sklearn_extra.cluster")
+    found = run(clusterer=clusterer, gene_k=12)
+    assert set(found.clusterings.query("side == 'gene'")["k"]) == {12}
+    assert STUDY.recovered(found.modules).any()
+
+
+def test_an_empty_selection_is_named(run):
+    noise = STUDY.mirna * 0 + np.random.default_rng(0).normal(8, 1, STUDY.mirna.shape)
+    assert run(mirna=noise).summary().startswith("No module was called: no miRNA differs")
+
+
+def test_too_many_rows_are_refused(run, monkeypatch):
+    monkeypatch.setattr("mirdist.methods.modules.network.MAX_ROWS", 50)
+    with pytest.raises(mirdist.InputError, match="at most 50"):
+        run()
+
+
+OTHER = {"mirna": STUDY.mirna.add_prefix("m")}
+BAD = {
+    "share no sample": OTHER,
+    "no condition": OTHER | {"mirna_samples": STUDY.samples.rename("m{}".format) + "x"},
+    "one condition": {"where": "condition=C01"},
+    "no level 'zero'": {"reference": "zero"},
+    "No miRNA of": {"mirna": STUDY.mirna.rename(lambda name: name.replace("-9", "-8"))},
+    "above the number of rows": {"gene_k": 5000},
+    "were selected": {"mirna_k": 45},
+    "needs --time": {"lag": 1},
+    "cannot be told apart": {"covariate": "condition"},
+    "precomputed": {"clusterer": KMeans()},
+}
+
+
+@pytest.mark.parametrize("message", BAD)
+def test_bad_input_names_its_cause(run, message):
+    with pytest.raises(mirdist.InputError, match=message):
+        run(**BAD[message])
