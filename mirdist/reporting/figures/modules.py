@@ -18,10 +18,12 @@ from mirdist.reporting.figures.canvas import (
     height_for,
     label,
     legend_above,
+    name_rows,
 )
 from mirdist.store.run import Run
 
 _SIDES = {"gene": "gene", "mirna": "miRNA"}
+_CLUSTERINGS = {"guided": ("o-", BLUE), "unguided": ("s--", RED)}
 _MOST_LINKS, _NAMED_MIRNAS, _NAMED_CONDITIONS = 24, 5, 24
 
 
@@ -33,21 +35,33 @@ def pr_enrich(ax: Axes, run: Run, side: str = "gene") -> Drawn:
     table = table[(table["side"] == side) & table["pr_enrich"].notna()].sort_values("k")
     if table.empty:
         raise NothingToDrawError(f"There were too few {_SIDES[side]}s to cluster.")
-    for method, marker, colour in [("guided", "o-", BLUE), ("unguided", "s--", RED)]:
-        own = table[table["method"] == method]
-        ax.plot(own["k"], 100 * own["pr_enrich"], marker, ms=5, color=colour, label=method.title())
-    chosen = table[table["chosen"]]
-    ax.plot(chosen["k"], 100 * chosen["pr_enrich"], "o", ms=12, mfc="none", color=INK, label="Used")
-    ax.set(xlabel=f"Number of {_SIDES[side]} clusters, K", ylabel="Pr_enrich (%)", ylim=(-4, 106))
-    ax.locator_params(axis="x", integer=True)
+    title = f"Enriched {_SIDES[side]} clusters"
     caption = (
         f"The share of clusters whose {_SIDES[side]}s have more in common in the target map than "
         "random ones do. Guided clustering also uses expression."
     )
     if table["k"].nunique() == 1:
-        ax.set_xticks(table["k"].unique())
+        _shares_at_one_k(ax, table.sort_values("method"))
         caption += f" One K was tried; --paper or several --{side}-k give a sweep."
-    return Drawn(f"Enriched {_SIDES[side]} clusters", caption, 2.8)
+        return Drawn(title, caption, 1.4)
+    for method, (line, colour) in _CLUSTERINGS.items():
+        own = table[table["method"] == method]
+        ax.plot(own["k"], 100 * own["pr_enrich"], line, ms=5, color=colour, label=method.title())
+    chosen = table[table["chosen"]]
+    ax.plot(chosen["k"], 100 * chosen["pr_enrich"], "o", ms=12, mfc="none", color=INK, label="Used")
+    ax.set(xlabel=f"Number of {_SIDES[side]} clusters, K", ylabel="Pr_enrich (%)", ylim=(-4, 106))
+    ax.locator_params(axis="x", integer=True)
+    legend_above(ax, 3)
+    return Drawn(title, caption, 2.8)
+
+
+def _shares_at_one_k(ax: Axes, table: pd.DataFrame) -> None:
+    colours = [_CLUSTERINGS[method][1] for method in table["method"]]
+    bars = ax.barh(range(len(table)), 100 * table["pr_enrich"], 0.6, color=colours)
+    ax.bar_label(bars, fmt="{:.0f}%", padding=3)
+    name_rows(ax, [one.method.title() + " (used)" * one.chosen for one in table.itertuples()])
+    ax.set_xticks(range(0, 101, 20))
+    ax.set(xlabel=f"Pr_enrich (%) at K = {table['k'].iloc[0]:,}", xlim=(0, 118))
 
 
 def network(ax: Axes, run: Run, modules: list[int] | None = None) -> Drawn:

@@ -17,6 +17,7 @@ from mirdist.reporting.figures.canvas import (
     name_rows,
 )
 from mirdist.reporting.figures.point_names import name_points
+from mirdist.reporting.findings.accuracy import verdict_of
 from mirdist.store.run import Run
 
 _NAMED = 5
@@ -47,6 +48,8 @@ def ranking(ax: Axes, run: Run, n: int = 15) -> Drawn:
     ax.set(xlabel="Score (inner accuracy)", xlim=(min(ax.get_xlim()[0], 0.48), 1.02))
     legend_above(ax, right=True)
     caption += " Measured targets are in brackets, and the dotted line is chance."
+    if not verdict_of(run, "").classes_differ:
+        caption = f"The classes were not shown to differ, so this may be only noise. {caption}"
     return Drawn("The leading miRNAs", caption, height_for(len(table), 0.8, 0.18))
 
 

@@ -84,7 +84,7 @@ def heatmap(ax: Axes, run: Run, n: int = 5, genes: int = 5) -> Drawn:
         interpolation="none",
     )
     image.set_clim(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
-    name_rows(ax, [label(name, 12) for name in names])
+    name_rows(ax, [label(name, 15) for name in names])
     ax.tick_params(axis="y", labelsize=SMALL - 1)
     sizes = np.array([len(own) for own in shown.values()])
     ends = np.cumsum(sizes) - 0.5

@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from mirdist.reporting.findings import findings_of
 from mirdist.reporting.page.tables import table_of, tables_of
@@ -16,6 +17,7 @@ from mirdist.reporting.writeup import methods_paragraph, reference_list
 from mirdist.store.run import Run
 
 _AT_MOST = re.compile(r" <= (?=\d)")
+_CODE = re.compile(r"`[a-z -]+`|(?<![\w-])--[a-z][a-z-]+")
 _OPEN_LINES = 8
 
 
@@ -74,8 +76,14 @@ def _templates() -> Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["thousands"] = "{:,}".format
     environment.filters["figure"] = _worded
-    environment.filters["prose"] = lambda text: _AT_MOST.sub("\u00a0\u2264\u00a0", text)
+    environment.filters["prose"] = _prose
     return environment
+
+
+def _prose(text: str) -> Markup:
+    """A sentence that was worded for a terminal, escaped and typeset."""
+    escaped = str(escape(_AT_MOST.sub("\u00a0\u2264\u00a0", text)))
+    return Markup(_CODE.sub(lambda code: f"<code>{code[0].strip('`')}</code>", escaped))
 
 
 def _worded(value: Any, decimals: int | None) -> Any:

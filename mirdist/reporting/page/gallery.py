@@ -3,7 +3,7 @@
 import base64
 import contextlib
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from mirdist.reporting.figures import DRAWINGS, Drawing, activity, as_svg, modules, screens
 from mirdist.reporting.figures.canvas import WIDTH, Drawn, NothingToDrawError
@@ -13,7 +13,7 @@ from mirdist.store.run import Run
 _OPEN_PROFILES, _MOST_PROFILES, _SHIFT_CURVES, _MOST_HEATMAPS = 3, 24, 3, 6
 _PIXELS_AN_INCH = 96
 
-Request: TypeAlias = tuple[Drawing, dict[str, Any]]
+Request = tuple[Drawing, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -33,21 +33,24 @@ class Gallery:
 
 
 def gallery_of(run: Run) -> Gallery:
-    shown: list[Request] = [(drawing, {}) for drawing in DRAWINGS[run.method]]
+    shown: list[Request] = []
     rest: list[Request] = []
     if run.method == "activity":
         leaders = activity.leaders(run)["mirna"].head(_SHIFT_CURVES)
-        shown = [(activity.volcano, {}), *((activity.target_shift, {"mirna": m}) for m in leaders)]
-    if run.method == "modules":
+        shown += [(activity.volcano, {})]
+        shown += [(activity.target_shift, {"mirna": mirna}) for mirna in leaders]
+    elif run.method == "modules":
         table = run.table("modules")
-        rest = [(modules.profile, {"module": one}) for one in table.loc[table["called"], "module"]]
-        shown = [(modules.network, {}), *rest[:_OPEN_PROFILES]]
+        rest += [(modules.profile, {"module": one}) for one in table.loc[table["called"], "module"]]
+        shown += [(modules.network, {}), *rest[:_OPEN_PROFILES]]
         shown += [(modules.pr_enrich, {"side": side}) for side in ("gene", "mirna")]
-        rest = rest[_OPEN_PROFILES:]
-    if isinstance(run, ScreenRun):
-        groups = screens.ranked_groups(run)[:_MOST_HEATMAPS]
-        shown = [(screens.accuracy, {})]
-        shown[:0] = [(screens.heatmap, {"method": one, "species": other}) for one, other in groups]
+        del rest[:_OPEN_PROFILES]
+    elif isinstance(run, ScreenRun):
+        for method, species in screens.ranked_groups(run)[:_MOST_HEATMAPS]:
+            shown.append((screens.heatmap, {"method": method, "species": species}))
+        shown.append((screens.accuracy, {}))
+    else:
+        shown += [(drawing, {}) for drawing in DRAWINGS[run.method]]
     folded = rest[: _MOST_PROFILES - _OPEN_PROFILES]
     return Gallery(_pictures(run, shown), _pictures(run, folded), len(rest) - len(folded))
 

@@ -28,7 +28,10 @@ function fillList(cell, names, words, most) {
     cell.append(" ");
   });
   if (names.length > most) {
-    add(cell, "button", `+${names.length - most} more`).onclick = () => fillList(cell, names, words, Infinity);
+    add(cell, "button", `+${names.length - most} more`).onclick = () => {
+      cell.className = "long";
+      fillList(cell, names, words, Infinity);
+    };
   }
 }
 
@@ -53,9 +56,10 @@ function setUpTable(box, { columns, rows }) {
     for (const row of found.slice(first, last)) {
       const line = add(body, "tr");
       row.forEach((value, at) => {
-        if (Array.isArray(value)) return fillList(add(line, "td", "", "long"), value, words, NAMES_A_CELL);
-        const text = worded(value, columns[at]);
-        add(line, "td", text, columns[at].numeric ? "number" : text.length > LONG_TEXT ? "long" : "");
+        const text = worded(value, columns[at]), isList = Array.isArray(value);
+        const kind = columns[at].numeric ? "number" : text.length > LONG_TEXT ? "long" : "";
+        const cell = add(line, "td", isList ? "" : text, kind);
+        if (isList) fillList(cell, value, words, NAMES_A_CELL);
       });
     }
     box.querySelector("[role=status]").textContent = found.length
@@ -80,7 +84,8 @@ function setUpTable(box, { columns, rows }) {
     const heading = add(header, "th", "", column.numeric ? "number" : "");
     Object.assign(heading, { scope: "col", title: column.meaning });
     const button = add(heading, "button");
-    for (const part of column.name.split(/(?<=_)/)) button.append(part, document.createElement("wbr"));
+    const [start, ...rest] = column.name.split(/(?<=.{4}_)/);
+    button.append(start, ...rest.flatMap((part) => [document.createElement("wbr"), part]));
     button.onclick = () => sortBy(at, heading);
   });
   search.oninput = () => { page = 0; show(); };

@@ -1,0 +1,90 @@
+"""Time and size of `mirdist report`: for real runs, and for a screen of 1,000 datasets.
+
+Give a folder to keep the pages.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import mirdist
+from benchmarks.measure import MIRDIST, best_process, real_data, show
+from mirdist.data.simulated_study import simulate_study
+from mirdist.methods.screen.catalog import Catalog
+from mirdist.methods.screen.screening import record_screen
+from mirdist.options.screen import ScreenOptions
+from mirdist.store.run import Run
+
+COMPUTED, DATASETS = 10, 1000
+
+
+def real_runs(store: Path) -> dict[str, Run]:
+    data = real_data()
+    shared = {"store": store, "quiet": True}
+    predicted = data / "predicted/consensus_2of4_hsa.tsv.gz"
+    marfan = {
+        "data": data / "geo/tables/gds2960_marfan.expr.tsv.gz",
+        "samples": data / "geo/tables/gds2960_marfan.samples.tsv",
+        "label": "class",
+        "positive": "MFS",
+    }
+    nci60 = {name: data / f"matched/nci60/{name}.tsv.gz" for name in ("mrna", "mirna", "samples")}
+    nci60["mirna_names"] = data / "predicted/mirbase_aliases.txt.gz"
+    validated = data / "targets/miRTarBase_SE_WR_7.0.csv"
+    results = {
+        "maTE, gds2960_marfan": mirdist.mate(**marfan, **shared, targets=validated),
+        "activity, NCI-60": mirdist.activity(
+            nci60["mrna"],
+            samples=nci60["samples"],
+            label="tissue",
+            positive="Melanoma",
+            targets=predicted,
+            **shared,
+        ),
+        "modules, NCI-60": mirdist.modules(
+            **nci60, **shared, condition="tissue", targets=predicted
+        ),
+    }
+    return {name: result.run for name, result in results.items()}
+
+
+def large_screen(store: Path) -> Run:
+    """A few simulated datasets of 600 miRNAs are computed, and their files linked many times."""
+    studies = (
+        simulate_study(seed, 40, n_mirnas=600, shift=seed % 5 / 4) for seed in range(COMPUTED)
+    )
+    entries = [
+        {"name": f"s{at}", "data": one.expression, "samples": one.samples, "targets": one.targets}
+        for at, one in enumerate(studies)
+    ]
+    defaults = {"methods": ["mate", "activity"], "label": "class", "positive": "case"}
+    defaults |= {"folds": 10, "trees": 20, "null_sets": 300}
+    small = mirdist.screen({"defaults": defaults, "datasets": entries}, store=store, quiet=True)
+    rows = []
+    for copy in range(DATASETS // COMPUTED):
+        for row in small.run.arrow("screen").to_pylist():
+            run = f"{row['dataset_run']}-{copy}"
+            for folder in store.glob(f"*/run={row['dataset_run']}"):
+                shutil.copytree(folder, folder.with_name(f"run={run}"), copy_function=os.link)
+            name = f"{row['dataset']}-{copy}"
+            rows.append(row | {"dataset": name, "digest": name, "dataset_run": run})
+    return record_screen(Catalog("large", None, {}, []), rows, small.store, ScreenOptions({}))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["MIRDIST_CACHE"] = f"{scratch}/cache"
+        store, pages = Path(scratch, "store"), Path(*sys.argv[1:2] or [scratch]).resolve()
+        runs = real_runs(store) | {f"screen of {DATASETS:,} datasets": large_screen(store)}
+        for name, run in runs.items():
+            page, is_screen = pages / f"{run.method}.html", run.method == "screen"
+            command = [*MIRDIST, "report", store, "--run", run.id, "--out", page]
+            seconds = best_process(command, repeats=2).seconds
+            show(f"Report: {name}", seconds, "s", at_most=60 if is_screen else 10)
+            show(f"Its size: {name}", page.stat().st_size / 1e6, "MB", at_most=5)
+
+
+if __name__ == "__main__":
+    main()

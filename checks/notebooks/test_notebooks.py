@@ -1,0 +1,68 @@
+"""Executes the notebooks in a real Jupyter kernel. Needs the extra `notebooks`."""
+
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
+
+from tests.conftest import offline  # noqa: F401
+
+NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+# By notebook: the figures that it shows, and the files that it leaves.
+EXPECTED = {
+    "1-mate": (7, {"roc.pdf", "mate.xlsx", "mate.html"}),
+    "2-modules": (3, {"modules.graphml", "modules.html"}),
+    "3-screen": (3, {"mirdist-results", "screen.html"}),
+    "4-store": (1, {"example-store"}),
+}
+SWITCH = re.compile(r"^# (?=(study|studies|datasets) = )", re.MULTILINE)
+
+
+class Watcher(NotebookClient):
+    """Keeps every state of a display, of which a notebook holds only the last."""
+
+    def process_message(self, msg, cell, cell_index):
+        self.shown.append(msg["content"].get("data", {}).get("text/html", ""))
+        return super().process_message(msg, cell, cell_index)
+
+
+def execute(notebook, folder):
+    client = Watcher(notebook, timeout=600, resources={"metadata": {"path": str(folder)}})
+    client.shown = []
+    client.execute()
+    return client.shown
+
+
+def test_every_notebook_is_checked():
+    assert {path.stem for path in NOTEBOOKS.glob("*.ipynb")} == set(EXPECTED)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_notebook_runs_offline_and_shows_its_results(name, tmp_path):
+    notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4)
+    shown = execute(notebook, tmp_path)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    kept = [output.get("data", {}) for output in outputs]
+    n_figures, files = EXPECTED[name]
+    assert sum("image/png" in data for data in kept) == n_figures
+    assert {path.name for path in tmp_path.iterdir()} == files
+    assert not [output["text"] for output in outputs if output.get("name") == "stderr"]
+
+    html = "".join(data.get("text/html", "") for data in kept)
+    assert name == "4-store" or "How far to trust it" in html
+    shares = {float(share) for share in re.findall(r'<progress value="(.+?)"', "".join(shown))}
+    assert any(0 < share <= 1 for share in shares), "the progress bar never moved"
+    assert "<progress" not in html
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_the_line_for_geo_gets_as_far_as_the_download(name, tmp_path):
+    notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4)
+    (cell,) = (cell for cell in notebook.cells if SWITCH.search(cell.source))
+    cell.source = SWITCH.sub("", cell.source)
+    with pytest.raises(CellExecutionError) as stopped:
+        execute(notebook, tmp_path)
+    assert "Could not download" in f"{stopped.value}{notebook}"
