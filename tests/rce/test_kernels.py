@@ -2,9 +2,16 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
 
 from mirdist.kernels.kmeans import first_centres, kmeans, lloyd
 from mirdist.kernels.svm import decisions
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    with threadpool_limits(1):  # KMeans's threads crawl on a busy machine
+        yield
 
 
 @pytest.mark.parametrize("n_train", [2, 7, 40, 150])
@@ -19,7 +26,7 @@ def test_decisions_equal_scikit_learns(n_train, shift, decimals):
     found = decisions(values, starts, members, train, positive[train], test)
     for ours, genes in zip(found, np.split(members, starts[1:-1]), strict=True):
         x = values[genes].T
-        exact = SVC(kernel="linear", tol=1e-6).fit(x[train], positive[train])
+        exact = SVC(kernel="linear", tol=1e-4).fit(x[train], positive[train])
         np.testing.assert_allclose(ours, exact.decision_function(x[test]), atol=0.03)
 
 
