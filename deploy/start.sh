@@ -1,0 +1,24 @@
+#!/bin/sh
+# Starts one part of a cluster: scheduler, worker, hub, or any command that needs its TLS keys.
+set -eu
+export MIRDIST_SECRETS="${MIRDIST_SECRETS:-/run/secrets}"
+export DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=True
+export DASK_DISTRIBUTED__COMM__TLS__CA_FILE="$MIRDIST_SECRETS/ca.pem"
+for role in SCHEDULER WORKER CLIENT; do
+    export "DASK_DISTRIBUTED__COMM__TLS__${role}__CERT=$MIRDIST_SECRETS/node.pem"
+done
+
+# Dask's web pages have no password, so they stay on loopback.
+part=$1
+shift
+case $part in
+scheduler)
+    exec dask scheduler --protocol tls --port 8786 --dashboard-address 127.0.0.1:8787 "$@" ;;
+worker)
+    exec dask worker --protocol tls --nworkers "${MIRDIST_PROCESSES:-$(nproc)}" --nthreads 1 \
+        --dashboard-address 127.0.0.1:0 "$@" ;;
+hub)
+    exec jupyterhub --config "$(dirname "$0")/jupyterhub_config.py" "$@" ;;
+*)
+    exec "$part" "$@" ;;
+esac
