@@ -1,9 +1,9 @@
 """Keeps requests to NCBI within its limit, among all the threads or workers that share slots."""
 
 import contextlib
-import threading
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from threading import Timer
 from typing import Any
 
 REQUESTS_A_SECOND, REQUESTS_A_SECOND_WITH_KEY = 3, 10
@@ -36,6 +36,6 @@ def turn() -> Iterator[None]:
     try:
         yield
     finally:
-        later = threading.Timer(SECONDS_HELD, semaphore.release)
+        later = Timer(SECONDS_HELD, semaphore.release)
         later.daemon = True
         later.start()

@@ -6,6 +6,7 @@ import logging
 import multiprocessing
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
@@ -53,13 +54,22 @@ def _scheduler_address(options: ClusterOptions) -> str | None:
     return options.scheduler or configured
 
 
+class _Client(Client):
+    def start(self, **kwargs: Any) -> None:
+        try:
+            super().start(**kwargs)
+        except BaseException:
+            self.close()  # left to the garbage collector, this blocks the program's exit
+            raise
+
+
 def _client_of(address: str) -> Client:
     try:
-        return Client(address, set_as_default=False)
+        return _Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(
             f"Cannot connect to a Dask scheduler at {address}: {error}. "
-            "Check the address, or leave out --scheduler to run on this machine."
+            "Check the address and TLS keys, or leave out --scheduler to run on this machine."
         ) from error
 
 

@@ -108,7 +108,8 @@ class Engine(contextlib.ExitStack):
         """Enough jobs to fill the gaps between one job's stages, and no more."""
         waiting = sum(len(one.tasks) for one in active)
         threads = self._known_threads
-        return not active or (len(active) < threads + 2 and waiting < _TASKS_AHEAD * threads)
+        most = threads + threads // 4 + 2
+        return not active or (len(active) < most and waiting < _TASKS_AHEAD * threads)
 
     def _advance(self, current: _Active, outcome: list[Any] | Exception | None) -> None:
         """Run the job up to its next stage that has work left, and submit that work."""

@@ -23,6 +23,9 @@ class Checkpoint:
     def _place(self, stage: str) -> str:
         return f"{self._name}/{quote(stage, safe='')}"
 
+    def is_empty(self) -> bool:
+        return not self._folder.files_under(self._name)
+
     def load(self, stage: str) -> dict[int, Arrays]:
         results: dict[int, Arrays] = defaultdict(dict)
         for file in self._folder.files_under(self._place(stage)):

@@ -59,7 +59,8 @@ class Folder:
         with self._access("read"):
             self.fs.invalidate_cache()
             found = [path[len(top) + 1 :] for path in self.fs.find(top)]
-        return sorted(path for path in found if not path.rpartition("/")[2].startswith("."))
+        # An object store may list an emptied folder, as a key that ends in a slash.
+        return sorted(path for path in found if path.rpartition("/")[2][:1] not in ("", "."))
 
     def publish(self, name: str, content: bytes) -> None:
         with self._access("write to"):

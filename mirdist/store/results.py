@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 import pandas as pd
@@ -16,6 +17,7 @@ from mirdist.store.schemas import FORMAT_VERSION, SCHEMAS
 from mirdist.version import __version__
 
 _MARKER, _LAST, _PARTIAL, _RECEIPTS = "_mirdist.json", "_last", "_partial", "_receipts"
+_FILES_AT_ONCE = 8
 
 
 def _file(table: str, run_id: str) -> str:
@@ -72,10 +74,14 @@ class Store:
         return Checkpoint(self._folder, f"{_PARTIAL}/{run_id}/{__version__}")
 
     def write(self, run: Run) -> None:
-        for name in [*run.table_names, "runs"]:
+        def publish(name: str) -> None:
             content = pa.BufferOutputStream()
             pq.write_table(run.arrow(name), content, compression="zstd")
             self._folder.publish(_file(name, run.id), content.getvalue().to_pybytes())
+
+        with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:  # each mostly waits for a disk or server
+            list(pool.map(publish, run.table_names))
+        publish("runs")
         self._folder.remove(f"{_PARTIAL}/{run.id}")
 
     def remove(self, run_id: str, tables: Sequence[str]) -> None:

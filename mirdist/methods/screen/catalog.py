@@ -224,7 +224,11 @@ def _entry(name: str, fields: dict[str, Any]) -> Entry:
     if expect and methods == ("modules",):
         raise InputError("`expect` gives the sizes of two classes, and modules has none.")
     fields = {"mrna": fields.get("data")} | fields | {"name": name}
-    options = {method: options_from(options_of(method), fields, method) for method in methods}
+    options = {}
+    for method in methods:
+        # The baseline must keep maTE's folds, which `paper` draws without regard to subjects.
+        implied = {"subject": "none"} if method == "rce" and fields.get("paper") else {}
+        options[method] = options_from(options_of(method), implied | fields, method)
     return Entry(name, methods, options, expect, _numbers(fields, "published", METHODS, float))
 
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from mirdist.data.expression import PREPARATION_VERSION
@@ -17,24 +19,43 @@ from mirdist.methods.screen.on_worker import (
     plan_module,
     plans_in,
     prepare_entry,
+    whole_run,
 )
 from mirdist.methods.screen.rows import DONE, FAILED, SKIPPED, Row, row_of
 from mirdist.store.folder import StoreError
 from mirdist.store.results import Store
+from mirdist.store.run import Run
 from mirdist.version import __version__
 
 READY = "ready"  # in a dry run
 
 
-def run_entry(
-    entry: Entry, files: InputFiles, store: Store | None, dry_run: bool = False
-) -> Job[list[Row]]:
-    """The entry's rows of the `screen` table. Only a fault of the cluster or store is raised."""
+# Spreading a run over tasks costs the client about as much as it saves a few cores. So while
+# entries are plenty, a run that is cheap to lose is one task.
+_SPREAD_AT_THE_END = 8
+_LONGEST_WHOLE_RUN = 120.0
+
+
+@dataclass(frozen=True)
+class Screening:
+    """What the jobs of one screen share."""
+
+    files: InputFiles
+    store: Store | None
+    dry_run: bool
+    threads: Callable[[], int]
+
+
+def run_entry(entry: Entry, following: int, screening: Screening) -> Job[list[Row]]:
+    """The entry's rows of the `screen` table. Only a fault of the cluster or store is raised.
+
+    `following` is how many entries are still to run after this one.
+    """
     if entry.skip:
         rows = {method: {"status": SKIPPED, "error": entry.skip} for method in entry.methods}
     else:
-        rows = yield from _rows(entry, files, store, dry_run)
-        files.done_with(entry.options.values())
+        rows = yield from _rows(entry, following, screening)
+        screening.files.done_with(entry.options.values())
     return [
         {"dataset": entry.name, "method": method, "published_accuracy": entry.published.get(method)}
         | rows[method]
@@ -42,9 +63,8 @@ def run_entry(
     ]
 
 
-def _rows(
-    entry: Entry, files: InputFiles, store: Store | None, dry_run: bool
-) -> Job[dict[str, Row]]:
+def _rows(entry: Entry, following: int, screening: Screening) -> Job[dict[str, Row]]:
+    files, store = screening.files, screening.store
     keys = {method: _receipt_key(entry, method, files) for method in entry.methods}
     rows = {}
     for method, key in keys.items():
@@ -64,16 +84,37 @@ def _rows(
     for method, plan in plans.items():
         if isinstance(plan, str):
             rows[method] = {"status": FAILED, "error": plan}
-        elif dry_run or store is None:
+        elif screening.dry_run or store is None:
             rows[method] = _estimate(plan, store)
         else:
-            rows[method] = yield from _carried_out(plan, prepared, store, keys[method])
+            is_crowded = following >= min(screening.threads(), _SPREAD_AT_THE_END)
+            job = _as_one_task if is_crowded and _suits_one_task(plan, store) else _spread
+            rows[method] = yield from _row(job(plan, prepared, store), plan, store, keys[method])
     return rows
 
 
-def _carried_out(plan: Plan, prepared: Shared, store: Store, key: str | None) -> Job[Row]:
+def _suits_one_task(plan: Plan, store: Store) -> bool:
+    return (
+        plan.seconds <= _LONGEST_WHOLE_RUN
+        and not store.has_run(plan.run_id)
+        and store.checkpoint(plan.run_id).is_empty()
+    )
+
+
+def _spread(plan: Plan, prepared: Shared, store: Store) -> Job[Run]:
+    return carry_out(plan, store, matrices_of(plan, prepared))
+
+
+def _as_one_task(plan: Plan, prepared: Shared, store: Store) -> Job[Run]:
+    item = (prepared, plan.method, plan.run_id)
+    (run,) = yield Stage(f"{plan.method} as {plan.run_id}", whole_run, [item], save=False)
+    store.write(run)
+    return run
+
+
+def _row(job: Job[Run], plan: Plan, store: Store, key: str | None) -> Job[Row]:
     try:
-        run = yield from carry_out(plan, store, matrices_of(plan, prepared))
+        run = yield from job
     except Exception as error:
         return {"status": FAILED, "error": own_fault(error)}
     row = row_of(run, plan.expression[0])

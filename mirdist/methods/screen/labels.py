@@ -7,8 +7,8 @@ import pandas as pd
 
 from mirdist.data.contrast import NO_VALUES, TOO_FEW, Contrast, Skip, propose_contrast
 from mirdist.data.download import DownloadError
-from mirdist.data.expression import describe, open_expression
-from mirdist.data.geo_downloads import accession
+from mirdist.data.expression import open_expression
+from mirdist.data.gene_ids import id_kind
 from mirdist.data.study_columns import derive_columns, is_among, levels_of, select_rows
 from mirdist.engine.stages import Job, Stage
 from mirdist.errors import InputError
@@ -56,17 +56,15 @@ def _on_worker(item: tuple[Any, ...]) -> Fields:
 
 
 def _proposal(options: Unlabelled, methods: tuple[str, ...]) -> Fields:
-    about = describe(options.data, options)
-    samples = about.samples
-    if about.no_values:
-        if not accession(options.data):
-            return {"skip": f"{NO_VALUES}: {cause(InputError(about.no_values))}"}
-        try:  # NCBI may have counts
-            samples = open_expression(options.data, options.replace(gene_names="none")).samples
-        except InputError as error:
-            if _may_pass(error):
-                raise
-            return {"skip": f"{NO_VALUES}: {cause(error)}"}
+    try:  # annotations alone would not show that there are values, or for which samples
+        expression = open_expression(options.data, options.replace(gene_names="none"))
+    except InputError as error:
+        if NO_VALUES not in str(error) or _may_pass(error):
+            raise
+        return {"skip": f"{NO_VALUES}: {cause(error)}"}
+    if id_kind(expression.genes) == "mirna":
+        return {"skip": f"{NO_VALUES}: It measures miRNAs, and not genes."}
+    samples = expression.samples
     sheet = derive_columns(samples, options.derive)[0]
     sheet = sheet.iloc[select_rows(sheet, options.where)[0]]
     contrast = propose_contrast(sheet)

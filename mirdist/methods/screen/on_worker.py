@@ -16,15 +16,18 @@ from mirdist.data import ncbi
 from mirdist.data.expression import Expression
 from mirdist.data.files import shown
 from mirdist.data.study import two_class_study
+from mirdist.engine.inline import run_inline
 from mirdist.engine.slots import cluster_slots
 from mirdist.engine.stages import Shared
+from mirdist.engine.tasks import itself
 from mirdist.errors import InputError
 from mirdist.methods.matrix import Matrix
-from mirdist.methods.plan import Plan
+from mirdist.methods.plan import Plan, carry_out
 from mirdist.methods.screen.catalog import as_fields
 from mirdist.methods.screen.input_files import Parcel, with_paths
 from mirdist.options.fields import Options
 from mirdist.options.shared import ContrastOptions
+from mirdist.store.run import Run
 
 Plans = dict[str, Plan | str]  # by method: its plan, or why there is none
 Prepared = tuple[Plans, dict[tuple[str, str], list[np.ndarray]]]
@@ -115,9 +118,20 @@ def matrices_of(plan: Plan, prepared: Shared) -> list[Matrix]:
     ]
 
 
+def whole_run(item: tuple[Prepared, str, str]) -> Run:
+    prepared, method, run_id = item
+    plan = prepared[0][method]
+    if isinstance(plan, str) or plan.run_id != run_id:
+        raise _lost(prepared)
+    return run_inline(carry_out(plan, None, matrices_of(plan, Shared(itself, prepared))))
+
+
 def _block(prepared: Prepared, key: tuple[str, str], number: int) -> np.ndarray:
-    plans, blocks = prepared
-    if key not in blocks:
-        why = next((plan for plan in plans.values() if isinstance(plan, str)), "It has changed.")
-        raise InputError(f"The data was lost with a worker, and could not be read again. {why}")
-    return blocks[key][number]
+    if key not in prepared[1]:
+        raise _lost(prepared)
+    return prepared[1][key][number]
+
+
+def _lost(prepared: Prepared) -> InputError:
+    why = next((plan for plan in prepared[0].values() if isinstance(plan, str)), "It has changed.")
+    return InputError(f"The data was lost with a worker, and could not be read again. {why}")

@@ -1,14 +1,16 @@
 """A whole screen: every entry's job on one engine, and then its own run."""
 
+import itertools
 import logging
 
+import numpy as np
 import pandas as pd
 
 from mirdist.data.files import shown
 from mirdist.engine.driver import Engine
 from mirdist.methods.screen.catalog import Catalog, Entry
 from mirdist.methods.screen.input_files import InputFiles
-from mirdist.methods.screen.job import run_entry
+from mirdist.methods.screen.job import Screening, run_entry
 from mirdist.methods.screen.recurrence import recurrence
 from mirdist.methods.screen.rows import FAILED, Row
 from mirdist.options.screen import ScreenOptions
@@ -23,9 +25,12 @@ VERSION = 1
 def run_entries(entries: list[Entry], store: Store | None, options: ScreenOptions) -> list[Row]:
     """Rows in the catalog's order."""
     files = InputFiles(entry.options.values() for entry in entries)
-    jobs = (run_entry(entry, files, store, options.dry_run) for entry in entries)
     finished = {}
     with Engine(options, holds_gil=True) as engine:  # reading tables holds it
+        screening = Screening(files, store, options.dry_run, engine.threads)
+        to_run = [not entry.skip for entry in entries]
+        following = (sum(to_run) - np.cumsum(to_run)).tolist()
+        jobs = map(run_entry, entries, following, itertools.repeat(screening))
         for position, rows in engine.run_many(jobs, len(entries)):
             finished[position] = rows
             if not options.quiet and any(row["status"] == FAILED for row in rows):
