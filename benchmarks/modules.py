@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from benchmarks.measure import MIRDIST, best_call, best_process, process, real_data, show
+from mirdist import open_store
 from mirdist.data.simulated_modules import simulate_modules
 from mirdist.kernels import pam
 from mirdist.methods.modules.dissimilarity import dense_columns, grow_trees, leaf_distance
@@ -60,11 +61,13 @@ def tables_in(folder: Path, suffix: str) -> list[str]:
 
 
 def many_genes(folder: Path) -> None:
-    study = simulate_modules(modules=100, other_genes=35_000, other_mirnas=400, background=0.02)
+    study = simulate_modules(modules=100, other_genes=36_000, other_mirnas=400, background=0.02)
     for name in ("mrna", "mirna", "samples", "targets"):
         getattr(study, name).to_csv(folder / f"{name}.csv", index=name != "targets")
     command = [*MIRDIST, "modules", "--condition=condition", *tables_in(folder, "csv")]
-    run = process([*command, f"--targets={folder}/targets.csv"], cores=2)
+    run = process([*command, f"--targets={folder}/targets.csv", f"--store={folder}/store"], cores=2)
+    clustered = (open_store(folder / "store").table("clusters")["side"] == "gene").sum()
+    show("modules, genes selected and clustered", clustered, "genes", at_least=20_000)
     show("modules, over 20,000 selected genes, 2 cores", run.seconds, "s")
     show("modules, over 20,000 selected genes, peak memory", run.megabytes, "MB", at_most=8000)
 

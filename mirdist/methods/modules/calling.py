@@ -65,7 +65,7 @@ def call_modules(
     called = _modules(evidence, candidates, passes, own, pool=not settings.paper)
     rest = _modules(evidence, candidates, ~passes, own, pool=False)
     modules, pairs = yield from _tables(network, evidence, called, rest, tests)
-    notes = {
+    notes: dict[str, Any] = {
         "candidates": len(candidates),
         "passed_bootstrap": int((tests["p_bootstrap"] < ALPHA).sum()),
         "passed": int(passes.sum()),

@@ -36,7 +36,7 @@ def find_candidates(network: Network, clusters: pd.DataFrame, settings: Settings
     for genes in gene_groups:
         hits = np.bincount(by_gene[:, genes].indices, minlength=len(group_of))
         majorities = np.bincount(group_of[2 * hits > len(genes)], minlength=len(sizes))
-        for number in np.flatnonzero(majorities == sizes):
+        for number in np.flatnonzero(majorities == sizes).tolist():
             mirnas = mirna_groups[number]
             found.append(Module(tuple(mirnas.tolist()), tuple(genes.tolist()), (len(found),)))
     return found

@@ -17,7 +17,8 @@ class Settings(ModuleSettings):
     @classmethod
     def of(cls, options: ModulesOptions) -> "Settings":
         values = options.values_of(cls)
-        return cls(**values | {k: sorted(set(values[k])) for k in ("gene_k", "mirna_k")})
+        values |= {name: sorted(set(values[name])) for name in ("gene_k", "mirna_k")}
+        return cls(**values)
 
     def given_ks(self, side: str) -> tuple[int, ...]:
         return self.gene_k if side == "gene" else self.mirna_k
