@@ -1,16 +1,20 @@
 """Where downloads and prepared tables are kept."""
 
 import atexit
+import contextlib
 import functools
 import logging
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 import platformdirs
 
 DOWNLOADS, PREPARED = "downloads", "expression"
+_passing: ContextVar[tuple[Path, list[Path]] | None] = ContextVar("passing", default=None)
 
 
 def cache_root() -> Path:
@@ -18,12 +22,31 @@ def cache_root() -> Path:
     return Path(chosen).expanduser().absolute()
 
 
+@contextlib.contextmanager
+def passing_through(scratch: Path) -> Iterator[list[Path]]:
+    """In this thread, prepare tables in `scratch`, and list the downloads that are new."""
+    fetched: list[Path] = []
+    token = _passing.set((scratch, fetched))
+    try:
+        yield fetched
+    finally:
+        _passing.reset(token)
+
+
+def section_folder(section: str) -> Path:
+    passing = _passing.get()
+    return (passing[0] if passing and section == PREPARED else cache_root()) / section
+
+
 def writable_path(section: str, name: str) -> Path:
     """Where to put an entry: in the cache, or in a temporary folder if that is not writable."""
+    folder = section_folder(section)
+    if section == DOWNLOADS and (passing := _passing.get()):
+        passing[1].append(folder / name)
     try:
-        (cache_root() / section).mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=cache_root() / section):
-            return cache_root() / section / name
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            return folder / name
     except OSError:
         return _stand_in(cache_root()) / name
 

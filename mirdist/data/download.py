@@ -1,5 +1,6 @@
 """Downloads: retried, checked for completeness, and only then cached."""
 
+import contextlib
 import hashlib
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from mirdist.data import ncbi
 from mirdist.data.cache_folder import DOWNLOADS, cache_root, writable_path
 from mirdist.data.streams import BLOCK_BYTES, MAX_BYTES, check_size, is_web_page, open_bytes
 from mirdist.errors import InputError
@@ -133,6 +135,10 @@ def _download(url: str, option: str, path: Path, verify: Callable[[], None], qui
     return None
 
 
+def _is_at_ncbi(url: str) -> bool:
+    return url.startswith(tuple(f"{base_url(one)}/" for one in ("GEO_FTP", "GEO_WEB", "EUTILS")))
+
+
 def _transfer(url: str, path: Path, quiet: bool) -> None:
     import requests
     from rich.console import Console
@@ -148,7 +154,9 @@ def _transfer(url: str, path: Path, quiet: bool) -> None:
         disable=quiet or not sys.stderr.isatty(),
     )
     try:
-        with requests.get(url, headers=headers, stream=True, timeout=timeout) as response:
+        with ncbi.turn() if _is_at_ncbi(url) else contextlib.nullcontext():
+            response = requests.get(url, headers=headers, stream=True, timeout=timeout)
+        with response:
             if response.status_code != 200:
                 wait = response.headers.get("Retry-After", "")
                 raise _Failed(

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from mirdist.data import annotated
-from mirdist.data.cache_folder import PREPARED, cache_root, writable_path
+from mirdist.data.cache_folder import PREPARED, section_folder, writable_path
 from mirdist.data.files import checksum, local_file
 from mirdist.data.gene_names import keeps_ids
 from mirdist.data.geo_downloads import accession
@@ -129,7 +129,7 @@ def _from_file(located: Source, options: ReadOptions, side: str) -> Expression:
 
 
 def _cached(key: str, name: str) -> Expression | None:
-    path = cache_root() / PREPARED / f"{key}.zarr"
+    path = section_folder(PREPARED) / f"{key}.zarr"
     with contextlib.suppress(OSError):
         if path.is_dir():
             with contextlib.suppress(ValueError, KeyError, OSError):

@@ -47,7 +47,7 @@ def label_entry(options: Unlabelled, methods: tuple[str, ...], files: InputFiles
 def _on_worker(item: tuple[Any, ...]) -> Fields:
     options, methods = item[:2]
     parcels: tuple[Parcel, ...] = item[2:]
-    with workspace(parcels) as moved:
+    with workspace([options], parcels) as moved:
         try:
             fields = _proposal(with_paths(options, moved), methods)
         except InputError as error:

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from mirdist.data import ncbi
+from mirdist.data.download import url_key
 from mirdist.data.expression import Expression
 from mirdist.data.files import shown
 from mirdist.data.study import two_class_study
@@ -25,10 +26,12 @@ from mirdist.methods.matrix import Matrix
 from mirdist.methods.plan import Plan, carry_out
 from mirdist.methods.screen.catalog import as_fields
 from mirdist.methods.screen.input_files import Parcel, with_paths
+from mirdist.methods.screen.worker_disk import bounded_cache
 from mirdist.options.fields import Options
 from mirdist.options.shared import ContrastOptions
 from mirdist.store.run import Run
 
+_OWN_FILES = ("data", "samples", "mrna", "mirna", "mirna_samples")
 Plans = dict[str, Plan | str]  # by method: its plan, or why there is none
 Prepared = tuple[Plans, dict[tuple[str, str], list[np.ndarray]]]
 
@@ -46,10 +49,15 @@ def cause(error: Exception) -> str:
 
 
 @contextlib.contextmanager
-def workspace(parcels: tuple[Parcel, ...]) -> Iterator[dict[str, str]]:
+def workspace(options: Iterable[Options], parcels: tuple[Parcel, ...]) -> Iterator[dict[str, str]]:
     """Where each of the client's paths is on this machine, for the time of one task."""
     slots = partial(cluster_slots, "mirdist-ncbi", ncbi.REQUESTS_A_SECOND)
-    with tempfile.TemporaryDirectory(prefix="mirdist-") as folder, ncbi.sharing(slots):
+    own = {url_key(str(getattr(one, name, ""))) for one in options for name in _OWN_FILES}
+    with (
+        tempfile.TemporaryDirectory(prefix="mirdist-") as folder,
+        bounded_cache(Path(folder), own),
+        ncbi.sharing(slots),
+    ):
         yield {one.path: one.unpack(Path(folder, str(n))) for n, one in enumerate(parcels)}
 
 
@@ -70,7 +78,7 @@ def prepare_entry(
 ) -> Prepared:
     plans: Plans = {}
     blocks = {}
-    with workspace(parcels) as moved:
+    with workspace(options.values(), parcels) as moved:
         for method, given in options.items():
             try:
                 planner: Callable[[Options], Plan] = getattr(plan_module(method), f"plan_{method}")

@@ -1,0 +1,63 @@
+"""Small made-up datasets that share one target table, as files, GEO DataSets and catalogs."""
+
+import pandas as pd
+
+from mirdist.data.simulated_study import simulate_study
+from mirdist.methods.screen.catalog_file import as_yaml
+from mirdist.store.schemas import SCHEMAS
+
+QUICK = {"folds": 3, "null_sets": 100, "trees": 10, "inner_splits": 2}
+
+
+def targets(n_genes=300, n_mirnas=30):
+    table = simulate_study(0, 4, n_genes, n_mirnas).targets
+    return table.assign(mirna=table["mirna"].str.replace("sim-", "hsa-"))
+
+
+def dataset(number, table, lowered=(), n_samples=20, n_genes=300, shift=1.0):
+    """Values and sheet, in which the cases have less of the targets of the miRNAs `lowered`."""
+    study = simulate_study(1000 + number, n_samples, n_genes, 1, planted_sizes=())
+    names = [f"GSM{number * 1000 + n}" for n in range(n_samples)]
+    values, sheet = study.expression.set_axis(names, axis=1), study.samples.set_axis(names)
+    genes = table.loc[table["mirna"].isin(lowered), "gene"].unique()
+    cases = sheet.index[sheet["class"] == "case"]
+    drop = shift * values.loc[genes].std(axis=1)
+    values.loc[genes, cases] = values.loc[genes, cases].sub(drop, axis=0).round(3)
+    return values, sheet.rename_axis("sample")
+
+
+def as_files(folder, name, values, sheet):
+    """The entry, with paths relative to `folder`."""
+    values.to_csv(folder / f"{name}.csv")
+    sheet.to_csv(folder / f"{name}-samples.csv")
+    return {"name": name, "data": f"{name}.csv", "samples": f"{name}-samples.csv"}
+
+
+def as_geo_dataset(accession, values, sheet):
+    lines = [f"^DATASET = {accession}", "!dataset_sample_organism = Homo sapiens"]
+    lines.append("!dataset_value_type = transformed count")
+    for number, (level, members) in enumerate(sheet.groupby("class")):
+        lines += [f"^SUBSET = {accession}_{number}", f"!subset_description = {level}"]
+        lines += [f"!subset_sample_id = {','.join(members.index)}", "!subset_type = class"]
+    table = values.rename_axis("IDENTIFIER").reset_index().rename_axis("ID_REF")
+    table.index = table.index.map("{}_at".format)
+    lines += [f"^DATASET = {accession}", "!dataset_table_begin", table.to_csv(sep="\t").strip()]
+    return "\n".join([*lines, "!dataset_table_end", ""])
+
+
+def write_catalog(folder, entries, table, name="catalog.yaml", **defaults):
+    table.to_csv(folder / "targets.csv", index=False)
+    defaults = {"targets": "targets.csv", "label": "class", "positive": "case"} | defaults
+    (folder / name).write_text(as_yaml({"defaults": defaults, "datasets": entries}))
+    return folder / name
+
+
+def all_tables(store):
+    """Everything in a store but when it was written."""
+    tables = {name: store.table(name) for name in SCHEMAS}
+    return tables | {"runs": tables["runs"].drop(columns="created")}
+
+
+def assert_same_stores(tables, expected):
+    for name in expected:
+        pd.testing.assert_frame_equal(tables[name], expected[name], check_exact=True, obj=name)
