@@ -52,13 +52,14 @@ def real_runs(store: Path) -> dict[str, Run]:
 
 def large_screen(store: Path) -> Run:
     """A few simulated datasets of 600 miRNAs are computed, and their files linked many times."""
-    studies = (
-        simulate_study(seed, 40, n_mirnas=600, shift=seed % 5 / 4) for seed in range(COMPUTED)
-    )
-    entries = [
-        {"name": f"s{at}", "data": one.expression, "samples": one.samples, "targets": one.targets}
-        for at, one in enumerate(studies)
-    ]
+    entries = []
+    for seed in range(COMPUTED):
+        study = simulate_study(seed, 40, n_mirnas=600, shift=seed % 5 / 4)
+        files = {key: store.with_name(f"{key}{seed}.csv") for key in ("data", "samples", "targets")}
+        study.expression.to_csv(files["data"])
+        study.samples.to_csv(files["samples"])
+        study.targets.to_csv(files["targets"], index=False)
+        entries.append({"name": f"study{seed}", **files})
     defaults = {"methods": ["mate", "activity"], "label": "class", "positive": "case"}
     defaults |= {"folds": 10, "trees": 20, "null_sets": 300}
     small = mirdist.screen({"defaults": defaults, "datasets": entries}, store=store, quiet=True)

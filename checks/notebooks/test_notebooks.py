@@ -15,7 +15,7 @@ NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 EXPECTED = {
     "1-mate": (7, {"roc.pdf", "mate.xlsx", "mate.html"}),
     "2-modules": (3, {"modules.graphml", "modules.html"}),
-    "3-screen": (3, {"mirdist-results", "screen.html"}),
+    "3-screen": (3, {"studies", "mirdist-results", "screen.html"}),
     "4-store": (1, {"example-store"}),
 }
 SWITCH = re.compile(r"^# (?=(study|studies|datasets) = )", re.MULTILINE)

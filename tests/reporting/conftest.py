@@ -18,7 +18,7 @@ def results(tmp_path_factory):
         "rce": lambda: reports.run("rce", study),
         "activity": lambda: reports.run("activity", study),
         "modules": reports.run_modules,
-        "paper modules": lambda: reports.run_modules(paper=True, direction="both"),
+        "paper modules": lambda: reports.run_modules(paper=True, direction="both", gene_k=[4, 9]),
         "no modules": lambda: reports.run_modules(link="none"),
         "hostile mate": lambda: reports.run("mate", hostile, name=reports.SCRIPT),
         "hostile activity": lambda: reports.run("activity", hostile, name=reports.FORMULA),

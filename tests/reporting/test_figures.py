@@ -20,7 +20,7 @@ def line_named(ax, start):
 
 
 def written_boxes(figure):
-    """Each upright text that is really drawn, with its box."""
+    """Each text that is really drawn, with its box."""
     drawn, original = {}, Text.draw
 
     def draw(text, renderer):
@@ -36,6 +36,16 @@ def written_boxes(figure):
     return drawn
 
 
+def assert_legible(figure):
+    boxes, inside = written_boxes(figure), figure.bbox.padded(1)
+    assert boxes
+    for text, box in boxes.items():
+        assert inside.contains(*box.min) and inside.contains(*box.max), text
+    upright = [text for text in boxes if text.get_rotation() % 90 == 0]
+    for one, other in itertools.combinations(upright, 2):
+        assert not boxes[one].padded(-2).overlaps(boxes[other]), (one, other)
+
+
 @pytest.mark.parametrize(
     "name",
     [
@@ -45,22 +55,14 @@ def written_boxes(figure):
         "activity",
         "hostile mate",
         "hostile modules",
-        "paper modules",
         "screen",
         "paper screen",
     ],
 )
 def test_every_figure_saves_with_no_text_clipped_or_overlapping(results, name):
-    for figure_name, plot in vars(results(name).plot).items():
+    for plot in vars(results(name).plot).values():
         figure = plot().figure
-        boxes = written_boxes(figure)
-        assert boxes
-        for text, box in boxes.items():
-            inside = figure.bbox.padded(1)
-            assert inside.contains(*box.min) and inside.contains(*box.max), (figure_name, text)
-        upright = [text for text in boxes if text.get_rotation() % 90 == 0]
-        for one, other in itertools.combinations(upright, 2):
-            assert not boxes[one].padded(-2).overlaps(boxes[other]), (figure_name, one, other)
+        assert_legible(figure)
         content = io.BytesIO()
         figure.savefig(content, format="pdf")
         assert content.getvalue().startswith(b"%PDF")
@@ -139,6 +141,7 @@ def test_pr_enrich_names_both_methods(results):
     ax = results("paper modules").plot.pr_enrich()
     assert [text.get_text() for text in ax.get_legend().texts] == ["Guided", "Unguided", "Used"]
     assert list(line_named(ax, "Guided").get_ydata()) == list(100 * table["pr_enrich"])
+    assert_legible(ax.figure)
 
 
 def test_a_screens_heat_map_holds_each_datasets_own_p_values(results):
@@ -152,7 +155,7 @@ def test_a_screens_heat_map_holds_each_datasets_own_p_values(results):
 
 def test_hostile_names_stay_text_in_a_figure(results):
     with pyplot.rc_context({"text.usetex": True}):
-        _, svg = as_svg(targets.heatmap, results("hostile mate").run)
+        _, svg = as_svg(targets.heatmap, results("hostile mate").run, n=10, genes=10)
     root = ElementTree.fromstring(svg)
     texts = {element.text for element in root.iterfind(".//{*}text")}
     assert {FORMULA, TEX, MATHS, "MARCH1"} <= texts

@@ -57,6 +57,5 @@ def _annotate(ax: Axes, text: str, point: Any, place: Any, leftward: bool) -> No
         ha="right" if leftward else "left",
         va="center",
         fontsize=8.5,
-        bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5},
         arrowprops={"arrowstyle": "-", "color": GREY, "lw": 0.6, "relpos": (leftward, 0.5)},
     ).set_in_layout(False)

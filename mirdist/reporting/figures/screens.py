@@ -61,8 +61,11 @@ def heatmap(
     if not named:
         grid = grid.sort_values(mirnas[0], key=abs, ascending=not len(table), kind="stable")
     colours = matplotlib.colormaps[style.pop("cmap")].with_extremes(bad=_MISSING)
+    # Where datasets outnumber pixels, rows are blended; widened columns keep their sharp edges.
+    cells = np.repeat(grid.to_numpy(), 1 if named else 40, axis=1)
     smoothing = "none" if named else "antialiased"
-    image = ax.imshow(grid, colours, aspect="auto", interpolation=smoothing, **style)
+    edges = (-0.5, len(mirnas) - 0.5, len(grid) - 0.5, -0.5)
+    image = ax.imshow(cells, colours, aspect="auto", interpolation=smoothing, extent=edges, **style)
     called = set(table.loc[table["q_value"] <= FDR, "mirna"])
     names = [label(name, 18) + " *" * (name in called) for name in mirnas]
     ax.set_xticks(range(len(names)), names, rotation=90)
@@ -146,6 +149,6 @@ def accuracy(ax: Axes, run: ScreenRun, method: str | None = None) -> Drawn:
     return Drawn(
         "Accuracy in each dataset",
         "Held-out accuracy with its 95% interval, which is not corrected for the number of "
-        "datasets. The dotted line is chance." + " The table Screen names them." * (not named),
+        "datasets. The dotted line is chance.",
         height_for(len(order), 0.8, 0.1 + 0.09 * len(methods)) if named else _UNNAMED_HEIGHT,
     )

@@ -51,7 +51,7 @@ def _clustering(run: Run) -> str:
         f"{one.method} with K = {one.k:,} for {_NOUNS[one.side]}s"
         for one in table[table["chosen"] & table["pr_enrich"].notna()].itertuples()
     ]
-    columns = f"{given['num_cov']:,}" if given["num_cov"] else "a square root of the"
+    columns = f"{given['num_cov']:,}" if given["num_cov"] else "sqrt(m) of the m"
     return (
         "Both were clustered on the map of predicted pairs by "
         f"{_CLUSTERERS.get(given['clusterer'], given['clusterer'])}, with Euclidean distance "
