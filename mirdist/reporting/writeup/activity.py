@@ -8,7 +8,7 @@ def sentences(run: Run) -> list[str]:
     if "mirna" in run.inputs:
         odds = (
             f"For miRNAs that changed in {shared.dataset(run.inputs['mirna'])} (p <= 0.05), "
-            "Fisher's exact test, with the same allowance for correlation, asked whether their "
+            "Fisher's exact test, with an allowance for correlation, asked whether their "
             "targets changed the opposite way (p <= 0.05) more often than other genes did."
         )
     return [

@@ -88,5 +88,7 @@ def _calling(run: Run) -> str:
     return (
         f"{text} and, in addition to the published test, if the mean correlation of its predicted "
         f"pairs held against {_SHUFFLES[test]} at a false discovery rate of 0.05. miRNAs called on "
-        "one cluster were pooled, and clusters with the same miRNAs merged."
+        "one cluster were pooled, and clusters with the same miRNAs merged. A module of several "
+        "miRNAs with most of its pairs associated then took in the selected genes that most of its "
+        "miRNAs target and are associated with; these played no part in its p-values."
     )
