@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: install demo test lint bench validate
+.PHONY: install demo test lint
 
 install: $(VENV)/installed
 
@@ -24,6 +24,35 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+.PHONY: test-oldest test-pandas3 docs-test r-test browser-test
+
+# Every dependency at its floor, which scikit-learn-extra needs too (numpy<2).
+test-oldest:
+	$(PYTHON) -m venv $(VENV)-oldest
+	$(PYTHON) .ci/oldest.py > $(VENV)-oldest/floors.txt
+	$(VENV)-oldest/bin/python -m pip install --quiet --constraint $(VENV)-oldest/floors.txt \
+		--editable ".[test,sklearn-extra]"
+	NUMBA_CACHE_DIR=$(abspath $(VENV))-oldest/kernels $(VENV)-oldest/bin/python -m pytest -n auto
+
+# Python 3.11 resolves to pandas 2.
+test-pandas3:
+	PYENV_VERSION=3.12 python3.12 -m venv $(VENV)-pandas3
+	$(VENV)-pandas3/bin/python -m pip install --quiet --editable ".[test]" "pandas>=3"
+	$(VENV)-pandas3/bin/python -m pytest -n auto
+
+docs-test: install
+	$(BIN)/python -m pip install --quiet --editable ".[notebooks]"
+	$(BIN)/python -m pytest -n auto checks/docs checks/notebooks
+
+# Debian: r-bioc-geoquery r-bioc-limma r-cran-cluster
+r-test: install
+	$(BIN)/python -m pytest checks/geoquery checks/limma checks/pam
+
+# Debian: chromium
+browser-test: install
+	$(BIN)/python -m pip install --quiet --editable ".[browser]"
+	$(BIN)/python -m pytest checks/browser
+
 # Both need Linux and root, since they make network namespaces.
 .PHONY: cluster-test hub-test iproute2
 
@@ -41,3 +70,16 @@ hub-test: iproute2
 	$(VENV)-hub/bin/python -m pip install --quiet --editable . pytest "jupyterhub>=5.3" jupyter-server \
 		ipykernel configurable-http-proxy dask-gateway "dask-gateway-server[local]" websocket-client
 	$(VENV)-hub/bin/python -m pytest checks/hub
+
+.PHONY: validate bench
+
+validate: install
+	for name in mate activity modules comparison recurrence; do \
+		$(BIN)/python -m validation.$$name || exit 1; \
+	done
+
+# `make bench BENCHMARKS=mate` runs one. docs/benchmarks.md lists the peers to install.
+BENCHMARKS ?= mate rce activity modules ingest report screen scaling
+bench: install
+	$(BIN)/python -m pip install --quiet GEOparse
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done

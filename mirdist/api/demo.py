@@ -58,9 +58,18 @@ def demo(options: DemoOptions) -> Demo:
             out / "mate", expression=study.expression, samples=study.samples, targets=study.targets
         )
         data = mate_files.pop("expression")
-        for_mate = mate_files | {"label": "class", "positive": "case", "store": store}
+        for_mate = mate_files | {
+            "label": "class",
+            "positive": "case",
+            "name": "simulated",
+            "store": store,
+        }
         tables = {name: getattr(matched, name) for name in ("mrna", "mirna", "samples", "targets")}
-        for_modules = _saved(out / "modules", **tables) | {"condition": "condition", "store": store}
+        for_modules = _saved(out / "modules", **tables) | {
+            "condition": "condition",
+            "name": "simulated",
+            "store": store,
+        }
         grouped = modules(**for_modules, quiet=options.quiet)  # type: ignore[arg-type]
         ranked = mate(data, **for_mate, quiet=options.quiet)  # type: ignore[arg-type]
     if options.out is None:

@@ -15,7 +15,7 @@ from mirdist.store.run import Run
 class OpenStore(Store):
     def result(self, run: str | None = None) -> Result:
         """A finished run, as its method returned it; by default the run last asked for."""
-        return Result(self.run(run))
+        return Result(self.run(run), self)
 
 
 def open_store(store: str | os.PathLike[str]) -> OpenStore:
