@@ -22,7 +22,7 @@ _ENTANGLED_SHARE = 0.5
 def covariate_matrix(samples: pd.DataFrame, names: Sequence[str]) -> tuple[np.ndarray, list[str]]:
     """Samples x terms, with no intercept and no term that the others already imply."""
     terms, notes = [np.empty((len(samples), 0))], []
-    for column in sorted({find_column(samples, name, "--covariate") for name in names}):
+    for column in _columns(samples, names):
         levels = levels_of(samples, column)
         if (levels == "").any():
             raise InputError(
@@ -47,6 +47,14 @@ def covariate_matrix(samples: pd.DataFrame, names: Sequence[str]) -> tuple[np.nd
             notes.append(f"Adjusted for {column!r}, which has {len(distinct):,} levels.")
     matrix = np.hstack(terms)
     return matrix[:, independent_terms(matrix)], notes
+
+
+def _columns(samples: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    return sorted({find_column(samples, name, "--covariate") for name in names})
+
+
+def varying_columns(samples: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    return [one for one in _columns(samples, names) if len(set(levels_of(samples, one))) > 1]
 
 
 def independent_terms(terms: np.ndarray) -> list[int]:

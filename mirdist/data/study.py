@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mirdist.data.controls import control_word, reference_of_two
-from mirdist.data.covariates import check_separable, covariate_matrix
+from mirdist.data.covariates import check_separable, covariate_matrix, varying_columns
 from mirdist.data.expression import Expression
 from mirdist.data.study_columns import (
     count_levels,
@@ -43,6 +43,7 @@ class Design:
     subject_names: np.ndarray
     covariates: np.ndarray  # float64, samples x terms, without an intercept
     notes: list[str]
+    covariate_columns: list[str]  # those that vary
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def shape_study(
     covariates, adjusted = covariate_matrix(samples, options.covariate)
     subjects = find_subjects(expression, rows, samples, options.subject, condition, covariates)
     notes += subjects.notes + adjusted
-    return Design(rows, samples, subjects.codes, subjects.names, covariates, notes)
+    columns = varying_columns(samples, options.covariate)
+    return Design(rows, samples, subjects.codes, subjects.names, covariates, notes, columns)
 
 
 def two_class_study(
@@ -118,7 +120,8 @@ def two_class_study(
             )
     notes += subjects.notes + adjusted
     notes += check_separable(covariates, positive, options.covariate, label)
-    design = (rows, samples, subjects.codes, subjects.names, covariates, notes)
+    columns = varying_columns(samples, options.covariate)
+    design = (rows, samples, subjects.codes, subjects.names, covariates, notes, columns)
     return Study(*design, positive, levels, " + ".join(sides[0]), " + ".join(sides[1]))
 
 

@@ -57,6 +57,10 @@ class Expression:
     values: Values
     probes: Probes | None = None
 
+    def record(self) -> dict[str, Any]:
+        """What a run keeps of it among its inputs; the steps go into its notes."""
+        return {key: value for key, value in self.info.items() if key != "steps"}
+
 
 @dataclass
 class Prepared:

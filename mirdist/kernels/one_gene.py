@@ -33,7 +33,7 @@ def vote_by_neighbours(
         for cell in range(2 * n_values * n_trees):
             row(leaves, 0)[cell] = 0
         for sample in range(n_samples):
-            rank, weight = np.int64(ranks[gene, sample]), row(weights, sample)
+            rank, weight = ranks[gene, sample], row(weights, sample)
             positive, negative = row(leaves, 2 * rank), row(leaves, 2 * rank + 1)
             for tree in range(n_trees):
                 positive[tree] += max(weight[tree], 0)
@@ -65,7 +65,7 @@ def vote_by_neighbours(
                         positive[tree] + negative[tree] > 0
                     )
                     leaf = leaf_is_positive(positive[tree], negative[tree], tree)
-                    given = np.int32(leaf) if answers_now else answer[tree]
+                    given = leaf if answers_now else answer[tree]
                     answer[tree] = given
                     n_open += given >> 1
                     n_positive += given & 1

@@ -45,7 +45,7 @@ def _sweep(space: SearchSpace, total: int, light: bool) -> tuple[int, int]:
     """Empty the slots in rank order. Returns the least entropy, with its cut, and the cut count."""
     slots, cuts = row(space.slots, 0), row(space.cuts, 0)
     x_log_x, pairs = row(space.x_log_x, 0), row(space.pair_entropies, 0)
-    best, left, n_cuts = np.int64(2**63 - 1), 0, 0
+    best, left, n_cuts = 2**63 - 1, 0, 0
     for word in range(len(space.slots) // LANES):
         occupied = ~at_most(slots, word, 0)
         while occupied:

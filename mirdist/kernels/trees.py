@@ -73,7 +73,7 @@ def _plant(space: TreeSpace, weights: np.ndarray, tree: int, n_words: int) -> in
     for field in range(len(space.root)):
         root[field] = 0
     for sample in range(len(weights)):
-        signed = np.int64(row(weights, sample)[tree])
+        signed = row(weights, sample)[tree]
         positive, negative = max(signed, 0), max(-signed, 0)
         root[TALLY] += positive * POSITIVE + negative
         root[MASKS + sample // LANES] |= np.int64(signed != 0) << (sample % LANES)
@@ -135,7 +135,7 @@ def _settle(space: TreeSpace, node: Any, n_words: int) -> int:
         mask = node[MASKS + n_words + word]
         voted[word] |= mask & -np.int64(negative == 0)
         tests |= mask
-    return np.int64((positive != 0) & (negative != 0) & (tests != 0))
+    return int((positive != 0) & (negative != 0) & (tests != 0))
 
 
 @bare_helper

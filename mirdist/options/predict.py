@@ -2,11 +2,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from mirdist.options.fields import option
-from mirdist.options.shared import DataOptions, StoredRunOptions
+from mirdist.options.shared import DataOptions, SampleOptions, StoredRunOptions
 
 
 @dataclass(frozen=True)
-class PredictOptions(DataOptions, StoredRunOptions):
+class PredictOptions(SampleOptions, DataOptions, StoredRunOptions):
     """Classify new samples with the final model of a mate or rce run.
 
     Each sample is brought to the run's scale by itself. Another platform is refused.
@@ -14,10 +14,6 @@ class PredictOptions(DataOptions, StoredRunOptions):
 
     out: str | None = option(
         None, "CSV file to write: sample, label, probability.", metavar="F.csv"
-    )
-    where: Any = option((), "Keep samples with this level.", repeats=True, metavar="COL=LEVEL")
-    derive: Any = option(
-        (), "Make a column from part of another.", repeats=True, metavar="NEW=COL:REGEX"
     )
     classifier: Any = option(
         None, "The run's own scikit-learn classifier, if it had one.", object, in_cli=False

@@ -85,13 +85,19 @@ class TargetOptions(NameOptions):
 
 
 @dataclass(frozen=True)
-class ShapeOptions(Options):
-    """Which samples take part, and how they are related."""
+class SampleOptions(Options):
+    """Which samples take part."""
 
     where: Any = option((), "Keep samples with this level.", repeats=True, metavar="COL=LEVEL")
     derive: Any = option(
         (), "Make a column from part of another.", repeats=True, metavar="NEW=COL:REGEX"
     )
+
+
+@dataclass(frozen=True)
+class ShapeOptions(SampleOptions):
+    """How those samples are related."""
+
     covariate: Any = option(
         (), "Adjust for a column such as batch or tissue.", repeats=True, metavar="COL"
     )

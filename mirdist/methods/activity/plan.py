@@ -1,7 +1,6 @@
 """Checks and reads what `activity` needs."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -33,7 +32,7 @@ def plan_activity(options: ActivityOptions) -> Plan:
         mirna, targets = open_mirna_and_targets(options, expression)
     targets = _testable(targets, len(expression.genes), options.min_targets)
     preparation = [*expression.info["steps"], *study.notes, *model.notes, *targets.notes]
-    inputs = {"data": _described(expression), "targets": targets.sources}
+    inputs = {"data": expression.record(), "targets": targets.sources}
     content = (*study_content(expression, study, targets), list(study.subject_names))
 
     own = None
@@ -41,7 +40,7 @@ def plan_activity(options: ActivityOptions) -> Plan:
         matched = mirna_study(mirna, study, options)
         own = own_changes(mirna, matched, targets)
         preparation += [f"miRNA table: {step}" for step in mirna.info["steps"]] + matched.notes
-        inputs["mirna"] = _described(mirna)
+        inputs["mirna"] = mirna.record()
         content += (*study_content(mirna, matched), own.columns)
 
     question = Question(expression.genes, study, model, targets, options.min_targets, own)
@@ -62,10 +61,6 @@ def plan_activity(options: ActivityOptions) -> Plan:
         compute=partial(compute, question),
         seconds=0.05 + _SECONDS_PER_VALUE * len(study.rows) * len(expression.genes),
     )
-
-
-def _described(expression: Expression) -> dict[str, Any]:
-    return {key: value for key, value in expression.info.items() if key != "steps"}
 
 
 def _testable(targets: TargetMap, n_genes: int, min_targets: int) -> TargetMap:

@@ -1,6 +1,5 @@
 """What scores a gene set: our forest, or a scikit-learn classifier."""
 
-import uuid
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from mirdist.errors import InputError
 from mirdist.kernels.forest import SortedGenes, count_votes
 from mirdist.methods.crossval.folds import Fold
+from mirdist.methods.estimators import identity_of
 from mirdist.methods.mate.target_sets import TargetSets
 
 
@@ -104,7 +104,7 @@ def classifier_for(choice: Any, trees: int) -> Classifier:
         raise InputError(
             f"classifier must be a name or a scikit-learn classifier object, not {choice!r}."
         )
-    return Estimator(_described(choice), choice, seconds_a_fit=0.02)
+    return Estimator(identity_of(choice), choice, seconds_a_fit=0.02)
 
 
 def _named_estimator(name: str, trees: int) -> Estimator:
@@ -118,17 +118,3 @@ def _named_estimator(name: str, trees: int) -> Estimator:
         return Estimator(name, RandomForestClassifier(trees, criterion="entropy"), 7e-4 * trees)
     linear = SVC(kernel="linear") if name == "svm" else LogisticRegression(max_iter=1000)
     return Estimator(name, make_pipeline(StandardScaler(), linear))
-
-
-def _described(value: Any) -> str:
-    """An estimator by class and parameters. What cannot be told apart so is never reused."""
-    home = type(value).__module__
-    if value is None or isinstance(value, str | int | float | np.number):
-        return repr(value)
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_described, value))}]"
-    if isinstance(value, dict):
-        return _described(sorted(value.items(), key=lambda pair: str(pair[0])))
-    if hasattr(value, "get_params") and home.startswith(("sklearn.", "mirdist.")):
-        return f"{home}.{type(value).__name__}{_described(value.get_params(deep=False))}"
-    return f"{type(value).__name__} {uuid.uuid4().hex}"  # its code may change under the same name

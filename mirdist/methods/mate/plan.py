@@ -31,14 +31,14 @@ def plan_mate(options: MateOptions) -> Plan:
     expression = open_expression(options.data, options)
     study = two_class_study(expression, options, min_per_class=FEWEST_SUBJECTS)
     protocol = Protocol.of(study, options, options.seed)
-    inputs: dict[str, Any] = {"data": _described(expression)}
+    inputs: dict[str, Any] = {"data": expression.record()}
     own_changes = None
     if options.mirna is None:
         targets = load_targets(options, expression)
     else:
         mirna, targets = open_mirna_and_targets(options, expression)
         targets, own_changes = _expressed(targets, mirna, mirna_study(mirna, study, options))
-        inputs["mirna"] = _described(mirna)
+        inputs["mirna"] = mirna.record()
     inputs["targets"] = targets.sources
     preparation = [*expression.info["steps"], *study.notes, *targets.notes]
     content = (*study_content(expression, study, targets), own_changes)
@@ -74,10 +74,6 @@ def plan_mate(options: MateOptions) -> Plan:
         seconds=_seconds(question),
         holds_gil=classifier.holds_gil,
     )
-
-
-def _described(expression: Expression) -> dict[str, Any]:
-    return {key: value for key, value in expression.info.items() if key != "steps"}
 
 
 def _expressed(targets: TargetMap, mirna: Expression, study: Study) -> tuple[TargetMap, np.ndarray]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mirdist.data.expression import Probes
+from mirdist.methods.estimators import identity_of
 from mirdist.methods.modules.job import compute
 from mirdist.methods.modules.request import Request, read_request
 from mirdist.methods.modules.settings import PLURAL, SIDES, Settings
@@ -23,8 +24,10 @@ def plan_of(request: Request, options: ModulesOptions) -> Plan:
     genes, mirnas = (request.expression[side] for side in SIDES)
     settings, conditions = request.settings, request.tables.conditions
     reference = None if request.reference is None else conditions[request.reference]
-    parameters = settings.values_of(Settings) | {"clusterer": _named(settings.clusterer)}
-    inputs = {"data": _source(genes.info), "mirna": _source(mirnas.info)}
+    parameters = settings.values_of(Settings)
+    if not isinstance(settings.clusterer, str):
+        parameters["clusterer"] = identity_of(settings.clusterer)
+    inputs = {"data": genes.record(), "mirna": mirnas.record()}
     inputs |= {"gene_sets": request.gene_sets.source} if request.gene_sets else {}
     return Plan(
         method="modules",
@@ -46,17 +49,6 @@ def plan_of(request: Request, options: ModulesOptions) -> Plan:
         compute=partial(compute, request),
         seconds=(10 if settings.paper else 3) * len(genes.genes) / 20_000,
     )
-
-
-def _source(info: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in info.items() if key != "steps"}
-
-
-def _named(clusterer: Any) -> str:
-    if isinstance(clusterer, str):
-        return clusterer
-    kind = type(clusterer)
-    return f"{kind.__module__}.{kind.__qualname__}({sorted(clusterer.get_params().items())})"
 
 
 def _content(request: Request) -> tuple[Any, ...]:

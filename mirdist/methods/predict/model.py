@@ -36,7 +36,7 @@ def final_model(
         [matrix.take(study.rows, panel_genes)],
         (in_panel, panel_genes.searchsorted(genes)),
     )
-    covariates = _covariate_columns(study)
+    covariates = study.covariate_columns
     levels = [levels_of(study.samples, column) for column in covariates]
     samples = {
         "sample": list(study.samples.index),
@@ -75,14 +75,6 @@ def _panel_samples(study: Study, rng: np.random.Generator) -> np.ndarray:
     table = table.assign(turn=table.groupby(["repeat", "positive"]).cumcount())
     chosen = table.sort_values(["repeat", "turn", "positive"]).index[:PANEL_SAMPLES]
     return np.isin(np.arange(len(table)), chosen)
-
-
-def _covariate_columns(study: Study) -> list[str]:
-    return [
-        column
-        for column in sorted(study.samples.columns)
-        if any(note.startswith(f"Adjusted for {column!r}") for note in study.notes)
-    ]
 
 
 def _training_values(

@@ -43,7 +43,7 @@ def plan_rce(options: RceOptions) -> Plan:
             "seed": options.seed,
         },
         content=study_content(expression, study),
-        inputs={"data": {key: value for key, value in expression.info.items() if key != "steps"}},
+        inputs={"data": expression.record()},
         notes={"preparation": preparation, "species": expression.info.get("species")},
         expression=(expression,),
         compute=partial(compute, expression.genes, study, protocol, levels, options.max_genes),

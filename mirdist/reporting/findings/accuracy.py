@@ -13,6 +13,7 @@ ALPHA, CHANCE = 0.05, 0.5
 class Verdict:
     classes_differ: bool
     headline: str
+    metrics: str
     cautions: list[str]
     performance: pd.Series  # the headline model's row
 
@@ -44,4 +45,8 @@ def verdict_of(run: Run, model: str) -> Verdict:
         )
     classes = f"{run.parameters['positive']} and {run.parameters['negative']}"
     finding = "differ" if differ else "were not shown to differ"
-    return Verdict(differ, f"The classes {classes} {finding}: {accuracy}.", cautions, row)
+    metrics = (
+        f"Sensitivity {row.sensitivity:.2f}, specificity {row.specificity:.2f}, AUC {row.auc:.2f}, "
+        f"{row.n_genes:.0f} genes on average, over {run.parameters['folds']:,} folds."
+    )
+    return Verdict(differ, f"The classes {classes} {finding}: {accuracy}.", metrics, cautions, row)

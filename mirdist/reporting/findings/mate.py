@@ -25,11 +25,7 @@ _LEADING_COLUMNS = [
 
 def findings(run: Run) -> Findings:
     ranking, verdict = run.table("ranking"), verdict_of(run, _model(run))
-    row = verdict.performance
-    details = [
-        f"Sensitivity {row.sensitivity:.2f}, specificity {row.specificity:.2f}, AUC {row.auc:.2f}, "
-        f"{row.n_genes:.0f} genes on average, over {run.parameters['folds']:,} folds."
-    ]
+    details = [verdict.metrics]
     if verdict.classes_differ:
         details.append(_leader(run, ranking))
     else:

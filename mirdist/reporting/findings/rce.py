@@ -10,11 +10,8 @@ _SHOWN = 10
 
 def findings(run: Run) -> Findings:
     verdict = verdict_of(run, f"the last {run.notes['headline_top']} gene clusters")
-    genes, row = run.table("genes"), verdict.performance
-    details = [
-        f"Sensitivity {row.sensitivity:.2f}, specificity {row.specificity:.2f}, AUC {row.auc:.2f}, "
-        f"{row.n_genes:.0f} genes on average, over {run.parameters['folds']:,} folds."
-    ]
+    genes = run.table("genes")
+    details = [verdict.metrics]
     if verdict.classes_differ:
         details.append(f"Genes that lasted longest: {some(genes['gene'].head(4))}.")
     else:
