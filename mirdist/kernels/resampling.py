@@ -43,7 +43,7 @@ def spreads(starts: np.ndarray, ones: np.ndarray, n_columns: int, sets: np.ndarr
         for row in sets[draw]:
             moved = 0
             for column in ones[starts[row] : starts[row + 1]]:
-                moved += 1 - counts[column]
+                moved += 1 - int(counts[column])
             total += np.sqrt(squares / 4 + moved)
         means[draw] = total / size
     return means

@@ -84,7 +84,7 @@ def swapped(rows):
         ROWS.replace("\n", ",0.5\n"),
         'mirna,targets\nhsa-miR-21-5p,"PTEN, BCL2"\nhsa-miR-1-3p,MYC;KRAS\n',
         "mirna,gene\n" + ROWS + "mmu-miR-1a-3p,Bcl2\nhsa-miR-9-5p,NA\n",
-        gzip.compress(ROWS.encode()),
+        pytest.param(gzip.compress(ROWS.encode()), id="gzip"),
     ],
 )
 def test_a_table_as_people_save_it(data, saved, text):

@@ -1,0 +1,1 @@
+"""The statistical figures of docs/validation."""
