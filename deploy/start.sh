@@ -7,6 +7,8 @@ export DASK_DISTRIBUTED__COMM__TLS__CA_FILE="$MIRDIST_SECRETS/ca.pem"
 for role in SCHEDULER WORKER CLIENT; do
     export "DASK_DISTRIBUTED__COMM__TLS__${role}__CERT=$MIRDIST_SECRETS/node.pem"
 done
+# Dask would keep each connection's last 1,000 messages, with the files that they carry.
+export DASK_DISTRIBUTED__ADMIN__LOW_LEVEL_LOG_LENGTH=0
 
 # Dask's web pages have no password, so they stay on loopback.
 part=$1

@@ -20,6 +20,8 @@ jupyterhub:
       name: registry.example.org/mirdist
       tag: latest
     cmd: jupyterhub-singleuser
+    extraEnv: &no-message-log
+      DASK_DISTRIBUTED__ADMIN__LOW_LEVEL_LOG_LENGTH: "0"
     memory: {guarantee: 2G, limit: 4G}
     networkPolicy:
       egress:  # notebooks must reach the gateway's proxy
@@ -33,12 +35,16 @@ dask-gateway:
       type: jupyterhub
     backend:
       image: *image
+      environment: *no-message-log
       scheduler:
         memory: {request: 2G, limit: 8G}
       worker:
         cores: {request: 1, limit: 1}
         memory: {request: 4G, limit: 4G}
     extraConfig:
+      commands: |  # the gateway's defaults name programs that Dask no longer installs
+        c.ClusterConfig.scheduler_cmd = ["dask", "scheduler"]
+        c.ClusterConfig.worker_cmd = ["dask", "worker"]
       limits: |
         c.ClusterConfig.cluster_max_cores = 257
         c.ClusterConfig.idle_timeout = 1800

@@ -17,7 +17,9 @@ from mirdist.errors import InputError
 from mirdist.options.shared import ClusterOptions
 from mirdist.version import __version__
 
-_LOCAL_SETTINGS = {
+# Dask keeps each connection's last 1,000 messages for debugging, with the data that they carry.
+_NO_MESSAGE_LOG = {"distributed.admin.low-level-log-length": 0}
+_LOCAL_SETTINGS = _NO_MESSAGE_LOG | {
     # Other users of a shared host can reach these pages, which have no password.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
@@ -57,7 +59,8 @@ def _scheduler_address(options: ClusterOptions) -> str | None:
 class _Client(Client):
     def start(self, **kwargs: Any) -> None:
         try:
-            super().start(**kwargs)
+            with dask.config.set(_NO_MESSAGE_LOG):
+                super().start(**kwargs)
         except BaseException:
             self.close()  # left to the garbage collector, this blocks the program's exit
             raise
@@ -91,7 +94,7 @@ def _local(cores: int, processes: bool) -> Iterator[Client]:
             silence_logs=logging.CRITICAL,  # a task's error reaches the caller anyway
         )
     interrupted = False
-    client = Client(cluster, set_as_default=False)
+    client = _Client(cluster, set_as_default=False)
     try:
         yield client
     except KeyboardInterrupt:

@@ -124,13 +124,20 @@ class Engine(contextlib.ExitStack):
                 current.returned = finished.value
                 return None
             current.stage = RunningStage(stage)
-            if not current.stage.is_done:
+            if current.stage.is_done:
+                outcome = current.stage.results()
+                continue
+            self._known_threads = max(self.threads(), 1)
+            try:
                 return self._submit(current, current.stage)
-            outcome = current.stage.results()
+            except ClusterError:
+                raise
+            except Exception as error:  # such as a file to be sent that cannot be read
+                self._abandon(current)
+                outcome = error
 
     def _submit(self, current: _Active, running: RunningStage) -> None:
         stage = running.stage
-        self._known_threads = max(self.threads(), 1)
         blocks = running.blocks(self._known_threads)
         shared = [_sent_once(value) if len(blocks) > 1 else value for value in stage.shared]
         name = stage.name.split()[0].lower()

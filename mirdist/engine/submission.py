@@ -43,6 +43,7 @@ class Submitter:
         call = io.BytesIO()
         Pickler(call).dump((function, args))
         dependencies = [self._future(shared, priority) for shared in needed]
+        needed.clear()  # the class above would keep them, and so their data, until it is collected
         with warnings.catch_warnings():
             # Deliberate: scattered data is lost with its worker, and a task is run again.
             warnings.filterwarnings("ignore", "Sending large graph")

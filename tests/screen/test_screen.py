@@ -119,6 +119,13 @@ def test_a_fault_in_a_task_fails_one_entry_and_a_full_store_all(tmp_path, screen
         screen([files(tmp_path, 3)])
 
 
+def test_a_file_that_cannot_be_sent_fails_its_entry_alone(tmp_path, screen):
+    (tmp_path / "folder").mkdir()
+    result = screen([{"data": "folder"}, files(tmp_path, 1)])
+    assert statuses(result) == {"folder": "failed", "d1": "done"}
+    assert "neither a file nor a Zarr store" in result.screen["error"][0]
+
+
 def test_a_dry_run_checks_every_entry_and_stores_nothing(tmp_path, screen):
     result = screen([files(tmp_path, 1), files(tmp_path, 2) | {"label": "kind"}], dry_run=True)
     assert result.entries["status"].tolist() == ["ready", "failed"]

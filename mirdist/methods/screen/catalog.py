@@ -52,7 +52,7 @@ class Catalog:
         with blaming("defaults"):
             defaults = self._typed(self.defaults)
         for number, written in enumerate(self.datasets, 1):
-            source = written.get("data") or written.get("mrna")
+            source = written.get("data", written.get("mrna"))
             name = written.get("name") or (isinstance(source, str | os.PathLike) and stem(source))
             name = str(name).strip() if name and isinstance(name, str | int) else None
             with blaming(f"entry {number}" if name is None else f"entry {name!r}"):

@@ -41,7 +41,7 @@ def beside(folder: str, value: Any) -> Any:
 
 
 def _sources(options: Options) -> list[Any]:
-    found = []
+    found: list[Any] = []
     for name, _, spec in options.declared():
         value = getattr(options, name)
         if names_a_file(spec) and value is not None:

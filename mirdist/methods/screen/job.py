@@ -106,7 +106,7 @@ def _spread(plan: Plan, prepared: Shared, store: Store) -> Job[Run]:
 
 
 def _as_one_task(plan: Plan, prepared: Shared, store: Store) -> Job[Run]:
-    item = (prepared, plan.method, plan.run_id)
+    item = (plan, prepared)
     (run,) = yield Stage(f"{plan.method} as {plan.run_id}", whole_run, [item], save=False)
     store.write(run)
     return run
@@ -115,9 +115,9 @@ def _as_one_task(plan: Plan, prepared: Shared, store: Store) -> Job[Run]:
 def _row(job: Job[Run], plan: Plan, store: Store, key: str | None) -> Job[Row]:
     try:
         run = yield from job
+        row = row_of(run, plan.expression[0])
     except Exception as error:
         return {"status": FAILED, "error": own_fault(error)}
-    row = row_of(run, plan.expression[0])
     if key:
         store.keep_receipt(key, row)
     return row

@@ -126,20 +126,14 @@ def matrices_of(plan: Plan, prepared: Shared) -> list[Matrix]:
     ]
 
 
-def whole_run(item: tuple[Prepared, str, str]) -> Run:
-    prepared, method, run_id = item
-    plan = prepared[0][method]
-    if isinstance(plan, str) or plan.run_id != run_id:
-        raise _lost(prepared)
+def whole_run(item: tuple[Plan, Prepared]) -> Run:
+    plan, prepared = item
     return run_inline(carry_out(plan, None, matrices_of(plan, Shared(itself, prepared))))
 
 
 def _block(prepared: Prepared, key: tuple[str, str], number: int) -> np.ndarray:
-    if key not in prepared[1]:
-        raise _lost(prepared)
-    return prepared[1][key][number]
-
-
-def _lost(prepared: Prepared) -> InputError:
-    why = next((plan for plan in prepared[0].values() if isinstance(plan, str)), "It has changed.")
-    return InputError(f"The data was lost with a worker, and could not be read again. {why}")
+    plans, blocks = prepared
+    if key not in blocks:
+        why = next((plan for plan in plans.values() if isinstance(plan, str)), "It has changed.")
+        raise InputError(f"The data was lost with a worker, and could not be read again. {why}")
+    return blocks[key][number]

@@ -102,8 +102,8 @@ def _cautions(run: Run, done: pd.DataFrame, recurrence: pd.DataFrame) -> list[st
     if len(called):
         cautions.append(
             "A miRNA can stand out through a few datasets: n_supporting counts those with "
-            "p <= 0.05 of their own. Genes that change in many conditions, such as those of the "
-            "cell cycle, lift every miRNA that targets them."
+            "p <= 0.05 of their own. Genes that change in many datasets lift every miRNA that "
+            "targets them, so those below the first may only share its targets."
         )
     if (called["method"] == "activity").any():
         cautions.append("A direction assumes that the positive class is the case in every entry.")
