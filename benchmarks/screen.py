@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,7 @@ SMALL_SETTINGS = {"folds": 10, "null_sets": 100}
 REAL = ("gds2960_marfan", "gds2545_prostate", "gds2520_squamous", "gds2735_melanoma")
 N_RUNS, N_DATASETS, N_CORES = 5000, 4000, 256
 NCBI_REQUESTS_A_SERIES, NCBI_REQUESTS_A_SECOND = 2, 3
+IDLE_SECONDS = 3
 START = Path(__file__).parents[1] / "deploy" / "start.sh"
 ADDRESS = "tls://127.0.0.1:8786"
 CLIENT = """
@@ -87,10 +89,14 @@ def totals(client, scheduler):
 
 
 def cost_of(client, scheduler, catalog, n_datasets, *only):
+    resting = totals(client, scheduler)
+    time.sleep(IDLE_SECONDS)  # heartbeats cost the scheduler the same with or without work
     before = totals(client, scheduler)
+    idle_share = (before[2] - resting[2]) / IDLE_SECONDS
     ran = process([START, sys.executable, "-c", CLIENT, catalog, ADDRESS, *only])
     worker, tasks, scheduling = np.subtract(totals(client, scheduler), before)
     wall, own, peak_kilobytes = map(float, ran.stdout.split())
+    scheduling -= idle_share * ran.seconds
     each = np.array([worker, scheduling, own, tasks]) / n_datasets
     memory = scheduler.memory_info().rss / 2**20, peak_kilobytes / 1024
     return Cost(worker / wall / CPU_COUNT, *each, *memory)
