@@ -9,6 +9,7 @@ for role in SCHEDULER WORKER CLIENT; do
 done
 # Dask would keep each connection's last 1,000 messages, with the files that they carry.
 export DASK_DISTRIBUTED__ADMIN__LOW_LEVEL_LOG_LENGTH=0
+export DASK_DISTRIBUTED__SCHEDULER__WORK_STEALING_INTERVAL=100ms  # an idle worker waits less
 
 # Dask's web pages have no password, so they stay on loopback.
 part=$1

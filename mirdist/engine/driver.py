@@ -108,7 +108,7 @@ class Engine(contextlib.ExitStack):
         """Enough jobs to fill the gaps between one job's stages, and no more."""
         waiting = sum(len(one.tasks) for one in active)
         threads = self._known_threads
-        most = threads + threads // 4 + 2
+        most = threads + threads // 4 + 6
         return not active or (len(active) < most and waiting < _TASKS_AHEAD * threads)
 
     def _advance(self, current: _Active, outcome: list[Any] | Exception | None) -> None:
