@@ -56,7 +56,7 @@ def test_gene_statistics_equal_scipys(study, result):
 
 
 def test_held_out_samples_have_no_say_in_scores(study, result):
-    tested = result.predictions.query("fold == 0")["sample"].unique()
+    tested = list(result.predictions.query("fold == 0")["sample"].unique())
     changed = study.expression.copy()
     changed[tested] = np.random.default_rng(0).normal(8, 2, (len(changed), len(tested)))
     other = run_mate(study, data=changed, subject="none")
