@@ -1,38 +1,45 @@
-"""Entropy as exact integers, so that equal splits tie on every CPU.
+"""Entropy as 32-bit fixed-point integers, which every CPU adds and compares alike.
 
 The entropy of a group with class weights a and b, times its weight, is
-`x(a + b) - x(a) - x(b)` where `x(k) = k log2 k`.
+`x(a + b) - x(a) - x(b)` where `x(k) = k log2 k`. The terms may overflow, but the result does not.
 """
 
-import math
 from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-# The low bits of every entry are zero. The split search puts a cut's number there, so that one
-# minimum gives both the best entropy and the first cut that has it.
-CUT_BITS = 16
-MAX_WEIGHT = 2**CUT_BITS - 1
+from mirdist.kernels.jit import bare_helper
+from mirdist.kernels.lanes import row
+from mirdist.kernels.lookups import look_up, look_up_short
+
 PAIR_STRIDE = 200  # groups with both weights below this are looked up in one step
-_FRACTION_BITS = 24
+PAIRS, ANY_WEIGHT = -1, -2
+ROUNDING = 6  # equal sums of six rounded terms each differ by no more
+
+
+class EntropyTables(NamedTuple):
+    x_log_x: np.ndarray
+    pairs: np.ndarray  # weighted entropy at `a * PAIR_STRIDE + b`
 
 
 @cache
-def x_log_x(size: int) -> np.ndarray:
-    """`x(k)` for k below `size`. Only primes are rounded, so log 6 is exactly log 2 + log 3."""
-    logs = np.zeros(size, np.int64)
-    for prime in range(2, size):
-        if logs[prime] == 0:
-            power, rounded = prime, round(math.log2(prime) * 2**_FRACTION_BITS)
-            while power < size:
-                logs[power::power] += rounded
-                power *= prime
-    return (np.arange(size) * logs) << CUT_BITS
-
-
-@cache
-def pair_entropies() -> np.ndarray:
-    """Weighted entropy at `a * PAIR_STRIDE + b`."""
-    x = x_log_x(2 * PAIR_STRIDE)
+def entropy_tables(weight_bits: int) -> EntropyTables:
+    """For groups that weigh under `2 ** weight_bits`, in the finest unit that they allow."""
+    k = np.arange(max(2**weight_bits, 2 * PAIR_STRIDE))
+    exact = k * np.log2(np.maximum(k, 1)) * 2.0 ** (30 - weight_bits)
+    x = exact.round().astype(np.int64).astype(np.int32)
     a, b = np.ogrid[:PAIR_STRIDE, :PAIR_STRIDE]
-    return (x[a + b] - x[a] - x[b]).ravel()
+    return EntropyTables(x, (x[a + b] - x[a] - x[b]).ravel())
+
+
+@bare_helper
+def entropy(tables: EntropyTables, a: Any, b: Any, reach: int) -> Any:
+    """In each lane. `reach` is `PAIRS`, `ANY_WEIGHT`, or a table length above every `a + b`."""
+    x = row(tables.x_log_x, 0)
+    if reach == PAIRS:
+        return look_up(row(tables.pairs, 0), a * PAIR_STRIDE + b)
+    if reach == ANY_WEIGHT:
+        return look_up(x, a + b) - look_up(x, a) - look_up(x, b)
+    both = look_up_short(x, a + b, reach)
+    return both - look_up_short(x, a, reach) - look_up_short(x, b, reach)

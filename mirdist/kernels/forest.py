@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from mirdist.kernels.entropy import MAX_WEIGHT, pair_entropies, x_log_x
 from mirdist.kernels.jit import bare_kernel
 from mirdist.kernels.lanes import LANES, padded, row
+from mirdist.kernels.lookups import PAGE
+from mirdist.kernels.members import IS_POSITIVE, MOST_WEIGHT, SAMPLE_SHIFT, TALLY_SHIFT, stored_rank
 from mirdist.kernels.one_gene import vote_by_neighbours
 from mirdist.kernels.random import below, subkey
-from mirdist.kernels.split_search import SearchSpace
-from mirdist.kernels.trees import MASKS, GeneSets, TreeSpace, grow_forests
+from mirdist.kernels.trees import Bootstraps, GeneSets, grow_forests
+from mirdist.kernels.workspace import aligned, workspace
 
-MAX_TRAINING_SAMPLES = MAX_WEIGHT
+MAX_TRAINING_SAMPLES = 16_000  # a sample's number and its rank have 14 bits each
 MAX_TREES = 10_000
 
 
@@ -41,20 +42,22 @@ def count_votes(
     With `stop_early` they only tell whether over half of the trees say positive.
     """
     if not (0 < len(train) <= MAX_TRAINING_SAMPLES and 0 < n_trees <= MAX_TREES):
-        raise ValueError("The numbers of training samples and trees must fit in 16 bits.")
-    n_genes, n_samples = genes.values.shape
-    width, test_width, sizes = padded(len(train)), padded(len(test)), np.diff(starts)
-
+        raise ValueError("Too many or too few training samples or trees.")
+    (n_genes, n_samples), sizes = genes.values.shape, np.diff(starts)
     place = np.full(n_samples, -1)
     place[train] = np.arange(len(train))
-    ranks, distinct = _aligned((n_genes, width), np.uint16), np.empty((n_genes, width), np.float32)
-    n_distinct = np.empty(n_genes, np.int64)
+    ranks = aligned(n_genes, padded(len(train), 2 * PAGE), np.int16)
+    distinct, n_distinct = np.empty((n_genes, len(train)), np.float32), np.empty(n_genes, np.int64)
     _rank_training_values(genes.values, genes.order, place, ranks, distinct, n_distinct)
-    tested = _aligned((n_genes, test_width), np.float64)
-    tested[:, : len(test)] = genes.values[:, test]
-    weights = np.zeros((len(train), n_trees), np.int32)
-    _draw_bootstraps(np.uint64(key), np.where(positive, 1, -1), weights)
-    votes = _aligned((len(sizes), test_width), np.int16)
+    tested = aligned(n_genes, padded(len(test)), np.float32)
+    tested[:, : len(test)], tested[:, len(test) :] = genes.values[:, test], 0
+
+    weights = np.zeros((len(train), padded(n_trees)), np.int32)
+    bootstraps = Bootstraps(
+        aligned(n_trees, padded(len(train) + 1)), *np.empty((2, n_trees), np.int64)
+    )
+    _draw_bootstraps(np.uint64(key), np.where(positive, 1, -1), weights, bootstraps)
+    votes = np.zeros((len(sizes), tested.shape[1]), np.int16)
 
     single = np.flatnonzero(sizes == 1)
     vote_by_neighbours(
@@ -66,49 +69,20 @@ def count_votes(
         single,
         members[starts[single]].astype(np.int64),
         weights,
-        np.empty((2 * len(train), n_trees), np.int32),
-        np.empty(n_trees, np.int32),
+        n_trees,
+        aligned(len(train), weights.shape[1]),
+        aligned(len(train) + 1, weights.shape[1] // LANES),
         votes,
     )
-
-    search = SearchSpace(
-        ranks,
-        x_log_x(1 << len(train).bit_length()),
-        pair_entropies(),
-        slots=_aligned((1, width), np.uint32)[0],
-        cuts=np.zeros(width + 1, np.int64),
+    space = workspace(
+        ranks.view(np.int32), distinct, tested, len(test), bootstraps, members, sizes.max(initial=0)
     )
-    node_size = MASKS + (width + test_width) // LANES
-    space = TreeSpace(
-        distinct,
-        tested,
-        real_tests=np.packbits(np.arange(test_width) < len(test), bitorder="little").view(np.int64),
-        root=np.empty(node_size, np.int64),
-        as_member=np.empty((2, width), np.int64),
-        members=np.empty((2, width), np.int64),
-        root_ratios=np.empty(n_genes),
-        root_cuts=np.empty((n_genes, 2), np.int64),
-        stack=np.empty((min(len(train), len(test)) + 2, node_size), np.int64),
-        swaps=np.empty(sizes.max(initial=0), np.int64),
-        voted=np.empty(test_width // LANES, np.int64),
-    )
-    sets = GeneSets(
-        starts.astype(np.int64),
-        members.astype(np.int64),  # a copy: drawing shuffles it in place
-        draws=np.sqrt(sizes).astype(np.int64),
-        keys=set_keys.astype(np.uint64) ^ np.uint64(key),
-    )
-    by_size = np.argsort(sizes, kind="stable")  # like loops in a row are predicted better
-    grow_forests(search, space, sets, by_size[len(single) :], weights, stop_early, votes)
+    sets = GeneSets(starts.astype(np.int64), set_keys.astype(np.uint64) ^ np.uint64(key))
+    draws = np.where(sizes > 1, np.sqrt(sizes), 0).astype(np.int64)
+    for n_draws in sorted(set(draws.tolist()) - {0}):
+        forests = np.flatnonzero(draws == n_draws)
+        grow_forests(*space, sets, bootstraps, forests, n_draws, stop_early, votes)
     return votes[:, : len(test)]
-
-
-def _aligned(shape: tuple[int, int], dtype: type) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = shape[0] * shape[1] * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    skip = -memory.ctypes.data % 64
-    return memory[skip : skip + size].view(dtype).reshape(shape)
 
 
 @bare_kernel
@@ -128,15 +102,29 @@ def _rank_training_values(
                 value = values[gene, sample]
                 rank += rank < 0 or value != found[rank]
                 found[rank] = value
-                ranks[gene, place[sample]] = rank
+                ranks[gene, place[sample]] = stored_rank(rank)
         n_distinct[gene] = rank + 1
 
 
 @bare_kernel
-def _draw_bootstraps(key: np.uint64, signs: np.ndarray, weights: np.ndarray) -> None:
-    n_samples, n_trees = weights.shape
-    for tree in range(n_trees):
+def _draw_bootstraps(
+    key: np.uint64, signs: np.ndarray, weights: np.ndarray, bootstraps: Bootstraps
+) -> None:
+    """`weights` is training samples x trees: times drawn, negated in the negative class."""
+    n_samples = len(weights)
+    for tree in range(len(bootstraps.sizes)):
         tree_key = subkey(key, tree)
         for draw in range(n_samples):
             sample = below(tree_key, draw, n_samples)
-            weights[sample, tree] += signs[sample]
+            row(weights, sample)[tree] += row(signs, sample)[0]
+        members, size, tally = row(bootstraps.members, tree), 0, 0
+        for sample in range(n_samples):
+            signed = row(weights, sample)[tree]
+            weight, member = abs(signed), sample << SAMPLE_SHIFT | IS_POSITIVE * (signed > 0)
+            tally += weight << TALLY_SHIFT * (signed > 0)
+            while weight > MOST_WEIGHT:
+                members[size] = member | MOST_WEIGHT
+                size, weight = size + 1, weight - MOST_WEIGHT
+            members[size] = member | weight
+            size += weight > 0
+        bootstraps.sizes[tree], bootstraps.tallies[tree] = size, tally

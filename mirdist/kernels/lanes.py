@@ -1,21 +1,41 @@
-"""Operations on 64 array elements at once, and raw pointers for the hottest loops.
+"""Vectors of `LANES` numbers as values in a kernel, and raw pointers to load them from.
 
-They are written in LLVM's generic vector types, which it lowers to whatever the CPU has
-(AVX-512, AVX2, SSE, NEON). Nothing here checks bounds: pad arrays with `padded`.
+They are LLVM's generic vector types, which it lowers to whatever the CPU has (AVX-512, AVX2, SSE,
+NEON). Operators work lane by lane, and a plain number stands for itself in every lane.
+Nothing here checks bounds: pad arrays with `padded`.
 """
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.typing import templates
 
-LANES = 64
+LANES = 16
 intrinsic: Any = extending.intrinsic  # callers leave out the first argument, the typing context
 
 
-def padded(length: int) -> int:
-    return -(-length // LANES) * LANES
+class Vector(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Vector({dtype})")
+
+
+@extending.register_model(Vector)
+class _VectorModel(extending.models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, LANES))
+
+
+_MASK = Vector(types.boolean)
+
+
+def padded(length: int, step: int = LANES) -> int:
+    return -(-length // step) * step
 
 
 @intrinsic
@@ -32,49 +52,149 @@ def row(_typing: Any, array: Any, index: Any) -> Any:
     return (types.CPointer(array.dtype)(array, index), build) if array.layout == "C" else None
 
 
-@intrinsic
-def lowest_bit(_typing: Any, mask: Any) -> Any:
-    """The position of the lowest set bit of a mask that is not zero."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], ir.Constant(ir.IntType(1), 1))
-
-    return types.int64(types.int64), build
+def constants(values: Any) -> Any:
+    return ir.Constant(ir.VectorType(cgutils.int32_t, LANES), list(values))
 
 
-def _word(context: Any, builder: Any, pointer: Any, dtype: Any, word: Any) -> Any:
-    start = builder.gep(pointer, [builder.mul(word, ir.Constant(word.type, LANES))])
-    vector = ir.VectorType(context.get_data_type(dtype), LANES)
-    return builder.bitcast(start, vector.as_pointer()), vector
+def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: Vector) -> Any:
+    if isinstance(given, Vector):
+        return value
+    empty = ir.Constant(context.get_value_type(vector), None)
+    number = context.cast(builder, value, given, vector.dtype)
+    first = builder.insert_element(empty, number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, constants([0] * LANES))
 
 
-@intrinsic
-def at_most(_typing: Any, values: Any, word: Any, limit: Any) -> Any:
-    """A mask whose bit i is `values[64 * word + i] <= limit`."""
-    dtype = values.dtype
+def _define(function: Any, emit: Callable[..., Any], compares: bool = False) -> None:
+    """Let `function` take a vector, and another like it or a number."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start, vector = _word(context, builder, args[0], dtype, args[1])
-        first = builder.insert_element(ir.Constant(vector, None), args[2], cgutils.int32_t(0))
-        everywhere = ir.Constant(ir.VectorType(cgutils.int32_t, LANES), None)
-        limits = builder.shuffle_vector(first, first, everywhere)
+    @templates.infer_global(function)
+    class _Typing(templates.AbstractTemplate):
+        def generic(self, args: Any, _keywords: Any) -> Any:
+            if len(args) != 2 or not isinstance(args[0], Vector):
+                return None
+            fits = args[1] == args[0] or isinstance(args[1], types.Number)
+            return (_MASK if compares else args[0])(*args) if fits else None
+
+    @extending.lower_builtin(function, Vector, types.Any)
+    def _build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector, other = signature.args
+        second = _as_vector(context, builder, args[1], other, vector)
+        return emit(builder, vector.dtype, args[0], second)
+
+
+def _instruction(name: str) -> Callable[..., Any]:
+    return lambda builder, _dtype, a, b: getattr(builder, name)(a, b)
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    def emit(builder: Any, dtype: Any, a: Any, b: Any) -> Any:
         if isinstance(dtype, types.Float):
-            compare = builder.fcmp_ordered
-        else:
-            compare = builder.icmp_signed if dtype.signed else builder.icmp_unsigned
-        return builder.bitcast(compare("<=", builder.load(start, align=1), limits), ir.IntType(64))
+            return builder.fcmp_ordered(sign, a, b)
+        return (builder.icmp_signed if dtype.signed else builder.icmp_unsigned)(sign, a, b)
 
-    return types.int64(values, types.int64, dtype), build
+    return emit
+
+
+def _extreme(sign: str) -> Callable[..., Any]:
+    compare = _comparison(sign)
+    return lambda builder, dtype, a, b: builder.select(compare(builder, dtype, a, b), a, b)
+
+
+# Division is for floats, the rest of the arithmetic for integers; `>>` brings in zeros.
+for _name in ("add", "sub", "mul", "and_", "or_", "xor"):
+    _define(getattr(operator, _name), _instruction(_name))
+for _name, _llvm in {"lshift": "shl", "rshift": "lshr", "truediv": "fdiv"}.items():
+    _define(getattr(operator, _name), _instruction(_llvm))
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _define(getattr(operator, _name), _comparison(_sign), compares=True)
+_define(min, _extreme("<"))
+_define(max, _extreme(">"))
 
 
 @intrinsic
-def count_bits(_typing: Any, counts: Any, word: Any, mask: Any) -> Any:
-    """Add bit i of the mask to `counts[64 * word + i]`."""
+def everywhere(_typing: Any, number: Any) -> Any:
+    vector = Vector(types.unliteral(number))
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start, vector = _word(context, builder, args[0], counts.dtype, args[1])
-        bits = builder.zext(builder.bitcast(args[2], ir.VectorType(ir.IntType(1), LANES)), vector)
-        builder.store(builder.add(builder.load(start, align=1), bits), start, align=1)
+        return _as_vector(context, builder, args[0], number, vector)
+
+    return vector(number), build
+
+
+@intrinsic
+def lane_numbers(_typing: Any) -> Any:
+    return Vector(types.int32)(), lambda *_: constants(range(LANES))
+
+
+@intrinsic
+def where(_typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    """Either of the two may be a number."""
+    vector = chosen if isinstance(chosen, Vector) else otherwise
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        both = zip(args[1:], (chosen, otherwise), strict=True)
+        return builder.select(args[0], *(_as_vector(context, builder, *v, vector) for v in both))
+
+    return vector(mask, chosen, otherwise), build
+
+
+@intrinsic
+def converted(_typing: Any, vector: Any, kind: Any) -> Any:
+    """To a float64, or from one integer type to another. Integers are widened with zeros."""
+    before, result = vector.dtype, Vector(kind.dtype)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if isinstance(result.dtype, types.Float):
+            convert = builder.fpext if isinstance(before, types.Float) else builder.sitofp
+        else:
+            convert = builder.zext if before.bitwidth < result.dtype.bitwidth else builder.trunc
+        return convert(args[0], context.get_value_type(result))
+
+    return result(vector, kind), build
+
+
+@intrinsic
+def as_bits(_typing: Any, mask: Any) -> Any:
+    """A comparison's outcome as an integer whose bit i is lane i."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(mask), build
+
+
+@intrinsic
+def count_bits(_typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _context, builder, _, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def as_mask(_typing: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        narrow = builder.trunc(args[0], ir.IntType(LANES))
+        return builder.bitcast(narrow, context.get_value_type(_MASK))
+
+    return _MASK(types.int64), build
+
+
+def address(builder: Any, pointer: Any, start: Any) -> Any:
+    vector = ir.VectorType(pointer.type.pointee, LANES)
+    return builder.bitcast(builder.gep(pointer, [start]), vector.as_pointer())
+
+
+@intrinsic
+def load(_typing: Any, pointer: Any, start: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(address(builder, *args), align=1)
+
+    return Vector(pointer.dtype)(pointer, types.intp), build
+
+
+@intrinsic
+def store(_typing: Any, pointer: Any, start: Any, vector: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], address(builder, *args[:2]), align=1)
         return context.get_dummy_value()
 
-    return types.void(counts, types.int64, types.int64), build
+    return types.void(pointer, types.intp, Vector(pointer.dtype)), build

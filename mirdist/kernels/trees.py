@@ -1,222 +1,224 @@
-"""Grows the trees of many forests that share one bootstrap, only where a test sample goes.
+"""Grows many trees side by side, and only where a test sample goes.
 
-A node is two bit masks, over training and test samples. Its random draws are keyed by its path
-from the root, so skipping a branch changes nothing in the others.
+Nodes of all the trees wait in queues by their number of members, and are split in batches of like
+size, largest first. A node's random draws are keyed by its path from the root, so neither this
+order nor a skipped branch changes a tree.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mirdist.kernels.entropy import CUT_BITS, PAIR_STRIDE
+from mirdist.kernels.batches import DrawSpace, choose_splits
 from mirdist.kernels.jit import bare_helper, bare_kernel
-from mirdist.kernels.lanes import LANES, at_most, count_bits, lowest_bit, row
-from mirdist.kernels.random import below, subkey
-from mirdist.kernels.split_search import (
-    NO_SPLIT,
-    POSITIVE,
-    SearchSpace,
-    best_split,
-    is_light,
-    weights_of,
+from mirdist.kernels.lanes import (
+    LANES,
+    as_bits,
+    as_mask,
+    converted,
+    everywhere,
+    load,
+    row,
+    store,
+    where,
 )
+from mirdist.kernels.members import leaf_is_positive, rank_of, weights_of
+from mirdist.kernels.nodes import (
+    FIRST_GENE,
+    KEY_HIGH,
+    KEY_LOW,
+    N_GENES,
+    NO_NODE,
+    ROOT,
+    SIZE,
+    START,
+    TALLY,
+    TESTS,
+    TREE,
+    Queues,
+    field,
+    keys_of,
+    next_node,
+    put_batch,
+    set_field,
+    set_keys,
+    take_batch,
+)
+from mirdist.kernels.random import subkey, subkeys
+from mirdist.kernels.split_search import SearchSpace
 
 LEFT_CHILD, RIGHT_CHILD = 2**32, 2**32 + 1  # counters that no draw of a gene uses
-TALLY, KEY, MASKS = 0, 1, 2  # a node's fields: training words and then test words follow
-UNKNOWN = -2.0
+_ENOUGH_TREES = 128  # with fewer at a time, a batch's nodes differ too much in size
 
 
 class GeneSets(NamedTuple):
     starts: np.ndarray
-    genes: np.ndarray
-    draws: np.ndarray  # genes drawn at each node
     keys: np.ndarray
+
+
+class Bootstraps(NamedTuple):
+    """The root of each tree, which all gene sets share."""
+
+    members: np.ndarray
+    sizes: np.ndarray
+    tallies: np.ndarray
 
 
 class TreeSpace(NamedTuple):
     distinct: np.ndarray  # genes x ranks: the training value with that rank
     tested: np.ndarray  # genes x test samples
     real_tests: np.ndarray  # a mask of the test samples that are not padding
-    root: np.ndarray  # the node that holds this tree's bootstrap sample
-    as_member: np.ndarray  # 2 x training samples: each as a member of a heavy and a light node
-    members: np.ndarray  # 2 x training samples: those of the root, and of the node in hand
-    root_ratios: np.ndarray  # for each gene, its split of this tree's root, shared by all sets
-    root_cuts: np.ndarray
-    stack: np.ndarray  # nodes that wait to be split
-    swaps: np.ndarray
-    voted: np.ndarray  # a mask of the test samples that this tree calls positive
+    forests: np.ndarray  # for each root, its gene set
+    voted: np.ndarray  # for each root, a mask of the test samples that it calls positive
+    masks: np.ndarray  # scratch space
+    right: np.ndarray  # a batch, whose nodes become their own right children
+    left: np.ndarray
 
 
 @bare_helper
-def leaf_is_positive(positive: int, negative: int, tree: int) -> bool:
-    """A leaf of inseparable samples votes for its majority. Trees take turns at a tie."""
-    return positive + (tree & 1) > negative
+def _divide_tests(space: TreeSpace, members: Any, genes: Any) -> None:
+    starts, left_sizes = row(space.left, START), row(space.left, SIZE)
+    for lane in range(LANES):
+        threshold, values = -np.inf, row(space.distinct, genes[lane])
+        if left_sizes[lane]:
+            cut = starts[lane] + left_sizes[lane]
+            below, above = values[rank_of(members[cut - 1])], values[rank_of(members[cut])]
+            threshold = (np.float64(below) + np.float64(above)) / 2
+        for word in range(len(space.real_tests)):
+            tested = converted(load(row(space.tested, genes[lane]), word * LANES), np.float64)
+            row(space.left, TESTS + word)[lane] = as_bits(tested <= threshold)
+    for word in range(TESTS, TESTS + len(space.real_tests)):
+        goes_left = field(space.left, word) & field(space.right, word)
+        set_field(space.left, word, goes_left)
+        set_field(space.right, word, field(space.right, word) ^ goes_left)
 
 
 @bare_helper
-def _list_members(space: TreeSpace, node: Any, n_words: int, members: Any) -> int:
-    as_member = row(space.as_member, np.int64(is_light(node[TALLY])))
-    count = 0
-    for word in range(n_words):
-        mask = node[MASKS + word]
-        while mask:
-            members[count] = as_member[word * LANES + lowest_bit(mask)]
-            mask &= mask - 1
-            count += 1
-    return count
+def _settle(space: TreeSpace, batch: np.ndarray, is_unsplit: Any) -> Any:
+    """Give size 0 to leaves and to nodes without a test sample. Returns which leaves say yes."""
+    positive, negative = weights_of(field(batch, TALLY))
+    is_leaf, tests = is_unsplit | (positive == 0) | (negative == 0), everywhere(np.int32(0))
+    for word in range(len(space.real_tests)):
+        tests = tests | field(batch, TESTS + word)
+    set_field(batch, SIZE, where(is_leaf | (tests == 0), 0, field(batch, SIZE)))
+    return is_leaf & leaf_is_positive(field(batch, TALLY), field(batch, TREE))
 
 
 @bare_helper
-def _plant(space: TreeSpace, weights: np.ndarray, tree: int, n_words: int) -> int:
-    """Make this tree's root. Returns the number of its members."""
-    root, heavy, light = row(space.root, 0), row(space.as_member, 0), row(space.as_member, 1)
-    for field in range(len(space.root)):
-        root[field] = 0
-    for sample in range(len(weights)):
-        signed = row(weights, sample)[tree]
-        positive, negative = max(signed, 0), max(-signed, 0)
-        root[TALLY] += positive * POSITIVE + negative
-        root[MASKS + sample // LANES] |= np.int64(signed != 0) << (sample % LANES)
-        heavy[sample] = (positive * POSITIVE + negative) << 32 | sample
-        light[sample] = (positive * PAIR_STRIDE + negative) << 32 | sample
-    for gene in range(len(space.root_ratios)):
-        row(space.root_ratios, gene)[0] = UNKNOWN
-    return _list_members(space, root, n_words, row(space.members, 0))
+def _split_batch(
+    search: SearchSpace, draws: DrawSpace, space: TreeSpace, n_draws: int, count: int
+) -> None:
+    left, right = space.left, space.right
+    left_sizes, left_tallies = choose_splits(search, draws, right, n_draws, count)
+    for number in range(TESTS):
+        set_field(left, number, field(right, number))
+    set_keys(left, subkeys(keys_of(right), LEFT_CHILD))
+    set_keys(right, subkeys(keys_of(right), RIGHT_CHILD))
+    set_field(left, SIZE, left_sizes)
+    set_field(left, TALLY, left_tallies)
+    set_field(right, START, field(right, START) + left_sizes)
+    set_field(right, SIZE, field(right, SIZE) - left_sizes)
+    set_field(right, TALLY, field(right, TALLY) - left_tallies)
+    _divide_tests(space, row(search.members, 0), row(draws.genes, 0))
+
+    left_votes, right_votes = (
+        _settle(space, left, left_sizes == 0),
+        _settle(space, right, left_sizes == 0),
+    )
+    roots, voted = row(right, ROOT), row(space.masks, 0)
+    for word in range(len(space.real_tests)):
+        from_left = where(left_votes, field(left, TESTS + word), 0)
+        store(voted, 0, from_left | where(right_votes, field(right, TESTS + word), 0))
+        for lane in range(LANES):
+            row(space.voted, word)[roots[lane]] |= voted[lane]
 
 
 @bare_helper
-def _choose_split(
+def _plant(
     search: SearchSpace,
     space: TreeSpace,
-    pool: Any,
-    n_genes: int,
+    queues: Queues,
+    sets: GeneSets,
+    bootstraps: Bootstraps,
+    forest: int,
+    tree: int,
+    votes: Any,
+    won: int,
+    lost: int,
+) -> None:
+    """Start a tree for the tests with at most `won` and over `lost` votes, if there are any."""
+    n_used, tests, is_open = row(queues.n_used, 0), 0, row(space.masks, 0)
+    for word in range(len(space.real_tests)):
+        counts = load(votes, word * LANES)
+        is_open[word] = as_bits((counts <= won) & (counts > lost)) & row(space.real_tests, word)[0]
+        tests |= is_open[word]
+    if not tests:
+        return
+    root, size, start = n_used[0], row(bootstraps.sizes, tree)[0], row(sets.starts, forest)
+    node, key = next_node(queues, root, size), subkey(row(sets.keys, forest)[0], tree)
+    n_used[0], row(space.forests, root)[0] = root + 1, forest
+    node[ROOT], node[TREE], node[KEY_LOW], node[KEY_HIGH] = root, tree, key, key >> np.uint64(32)
+    node[START], node[SIZE] = root * search.members.shape[1], size
+    node[TALLY] = row(bootstraps.tallies, tree)[0]
+    node[FIRST_GENE], node[N_GENES] = start[0], start[1] - start[0]
+    for word in range(len(space.real_tests)):
+        node[TESTS + word], row(space.voted, word)[root] = is_open[word], 0
+    for at in range(0, size, LANES):
+        store(row(search.members, root), at, load(row(bootstraps.members, tree), at))
+
+
+@bare_helper
+def _grow_and_count(
+    search: SearchSpace,
+    draws: DrawSpace,
+    space: TreeSpace,
+    queues: Queues,
     n_draws: int,
-    node: Any,
-    n_members: int,
-    is_root: bool,
-) -> tuple[int, int, int]:
-    """The drawn gene with the best gain ratio (the first of a tie, or -1), and its cut.
-
-    The draw goes on past `n_draws` while every gene so far is constant in the node.
-    """
-    members, swaps = row(space.members, 0 if is_root else 1), row(space.swaps, 0)
-    tally, key = node[TALLY], np.uint64(node[KEY])
-    best_ratio, best_gene, best_below, best_above = NO_SPLIT, -1, 0, 0
-    drawn = 0
-    while True:
-        pick = drawn + below(key, drawn, n_genes - drawn)
-        gene = pool[pick]
-        pool[pick] = pool[drawn]
-        swaps[drawn] = pick << 32 | gene
-        drawn += 1
-
-        known_ratio, known_cut = row(space.root_ratios, gene), row(space.root_cuts, gene)
-        if is_root and known_ratio[0] != UNKNOWN:
-            ratio, cut_below, cut_above = known_ratio[0], known_cut[0], known_cut[1]
-        else:
-            ratio, cut_below, cut_above = best_split(search, gene, members, n_members, tally)
-            if is_root:
-                known_ratio[0], known_cut[0], known_cut[1] = ratio, cut_below, cut_above
-        if ratio > best_ratio:
-            best_ratio, best_gene, best_below, best_above = ratio, gene, cut_below, cut_above
-        if (drawn >= n_draws) & (best_gene >= 0) | (drawn == n_genes) | (ratio == 1.0):
-            break  # nothing beats a ratio of 1
-    for undone in range(drawn - 1, -1, -1):
-        pool[swaps[undone] >> 32] = swaps[undone] & 0xFFFFFFFF
-    return best_gene, best_below, best_above
-
-
-@bare_helper
-def _settle(space: TreeSpace, node: Any, n_words: int) -> int:
-    """Let a pure node vote. Returns 1 if the node is mixed and holds a test sample, else 0."""
-    positive, negative = weights_of(node[TALLY])
-    voted, tests = row(space.voted, 0), 0
-    for word in range(len(space.voted)):
-        mask = node[MASKS + n_words + word]
-        voted[word] |= mask & -np.int64(negative == 0)
-        tests |= mask
-    return int((positive != 0) & (negative != 0) & (tests != 0))
-
-
-@bare_helper
-def _divide(
-    search: SearchSpace, space: TreeSpace, top: int, gene: int, cut_below: int, rank_above: int
-) -> int:
-    """Replace the top node by those of its children that need a split. Returns the new top."""
-    n_words, rank_below = len(search.slots) // LANES, cut_below >> 32
-    distinct, tested, ranks = (
-        row(space.distinct, gene),
-        row(space.tested, gene),
-        row(search.ranks, gene),
-    )
-    threshold = (np.float64(distinct[rank_below]) + np.float64(distinct[rank_above])) / 2
-    right, left = row(space.stack, top), row(space.stack, top + 1)
-    key = np.uint64(right[KEY])
-    left[TALLY], left[KEY] = cut_below & 0xFFFFFFFF, subkey(key, LEFT_CHILD)
-    right[TALLY], right[KEY] = right[TALLY] - left[TALLY], subkey(key, RIGHT_CHILD)
-    for word in range(n_words):
-        left[MASKS + word] = right[MASKS + word] & at_most(ranks, word, rank_below)
-        right[MASKS + word] ^= left[MASKS + word]
-    for word in range(len(space.voted)):
-        field = MASKS + n_words + word
-        left[field] = right[field] & at_most(tested, word, threshold)
-        right[field] ^= left[field]
-
-    keep_right, keep_left = _settle(space, right, n_words), _settle(space, left, n_words)
-    moved = row(space.stack, top + keep_right)
-    for field in range(len(space.root)):
-        moved[field] = left[field]
-    return top - 1 + keep_right + keep_left
+    votes: np.ndarray,
+) -> None:
+    n_roots = row(queues.n_used, 0)[0]
+    for size in range(len(queues.heads) - 1, 0, -1):
+        while row(queues.heads, size)[0] != NO_NODE:
+            take_batch(queues, space.right, size)
+            _split_batch(search, draws, space, n_draws, size)
+            put_batch(queues, space.left)
+            put_batch(queues, space.right)
+    for root in range(n_roots):
+        counts = row(votes, row(space.forests, root)[0])
+        for word in range(len(space.real_tests)):
+            before, voted = load(counts, word * LANES), as_mask(row(space.voted, word)[root])
+            store(counts, word * LANES, where(voted, before + 1, before))
 
 
 @bare_kernel
 def grow_forests(
     search: SearchSpace,
+    draws: DrawSpace,
     space: TreeSpace,
+    queues: Queues,
     sets: GeneSets,
-    chosen: np.ndarray,
-    weights: np.ndarray,
+    bootstraps: Bootstraps,
+    forests: np.ndarray,
+    n_draws: int,
     stop_early: bool,
     votes: np.ndarray,
 ) -> None:
-    """Add to `votes[s]`, for each chosen set s, the trees that call each test sample positive.
+    """Add to `votes[s]`, for each set s of `forests`, the trees that call each test positive.
 
-    `weights` is training samples x trees: times drawn, negated in the negative class.
     With `stop_early`, a sample gets no more votes once the majority is decided.
     """
-    n_trees, n_words = weights.shape[1], len(search.slots) // LANES
-    root, voted, first = row(space.root, 0), row(space.voted, 0), row(space.stack, 0)
+    n_trees = len(bootstraps.sizes)
+    won = n_trees // 2 if stop_early else n_trees
+    lost = -1
     for tree in range(n_trees):
-        n_root_members = _plant(space, weights, tree, n_words)
-        for forest in chosen:
-            start, counts = row(sets.starts, forest), row(votes, forest)
-            for field in range(MASKS + n_words):
-                first[field] = root[field]
-            first[KEY] = subkey(row(sets.keys, forest)[0], tree)
-            for word in range(len(space.voted)):
-                open_tests = row(space.real_tests, word)[0]
-                if stop_early:
-                    open_tests &= at_most(counts, word, n_trees // 2)
-                    open_tests &= ~at_most(counts, word, tree - (n_trees + 1) // 2)
-                first[MASKS + n_words + word] = open_tests
-                voted[word] = 0
-
-            pool, n_genes = row(sets.genes, start[0]), start[1] - start[0]
-            n_draws, is_root = row(sets.draws, forest)[0], True
-            top = _settle(space, first, n_words) - 1
-            while top >= 0:
-                node, n_members = row(space.stack, top), n_root_members
-                if not is_root:
-                    n_members = _list_members(space, node, n_words, row(space.members, 1))
-                gene, cut_below, rank_above = _choose_split(
-                    search, space, pool, n_genes, n_draws, node, n_members, is_root
-                )
-                is_root = False
-                if gene >= 0:
-                    top = _divide(search, space, top, gene, cut_below, rank_above)
-                else:
-                    positive, negative = weights_of(node[TALLY])
-                    node[TALLY] = 1 << CUT_BITS * leaf_is_positive(positive, negative, tree)
-                    top += _settle(space, node, n_words) - 1
-            for word in range(len(space.voted)):
-                count_bits(counts, word, voted[word])
+        for place in range(len(forests)):
+            forest = row(forests, place)[0]
+            _plant(
+                search, space, queues, sets, bootstraps, forest, tree, row(votes, forest), won, lost
+            )
+            n_roots, ends_tree = row(queues.n_used, 0)[0], place == len(forests) - 1
+            is_due = tree == n_trees - 1 or (tree >= won and n_roots >= _ENOUGH_TREES)
+            if n_roots == len(space.forests) or (ends_tree and is_due):
+                _grow_and_count(search, draws, space, queues, n_draws, votes)
+                if stop_early:  # even the votes of all trees not yet counted would be too few
+                    lost = won - (n_trees - tree - ends_tree)
