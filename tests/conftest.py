@@ -11,7 +11,16 @@ def offline(tmp_path_factory):
     """A private cache, and every outside address pointed at loopback."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MIRDIST_CACHE", str(tmp_path_factory.mktemp("cache")))
-        for source in "GEO_FTP GEO_WEB EUTILS MIRTARBASE TARGETSCAN MIRDB HGNC MIRBASE".split():
+        for source in [
+            "GEO_FTP",
+            "GEO_WEB",
+            "EUTILS",
+            "MIRTARBASE",
+            "TARGETSCAN",
+            "MIRDB",
+            "HGNC",
+            "MIRBASE",
+        ]:
             patch.setenv(f"MIRDIST_{source}_URL", CLOSED_PORT)
         patch.setenv("AWS_ENDPOINT_URL", CLOSED_PORT)
         patch.setenv("AWS_ACCESS_KEY_ID", "dummy")

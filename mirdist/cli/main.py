@@ -1,5 +1,7 @@
 """The `mirdist` program: its commands, exit statuses and output."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -13,6 +15,7 @@ from mirdist.errors import InputError
 from mirdist.options.commands import COMMANDS, options_of
 
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+_ALLOCATIONS_A_COLLECTION = 50_000
 
 
 class Commands(click.Group):
@@ -58,6 +61,9 @@ def _as_text(result: Any) -> str:
 @click.version_option(mirdist.__version__, prog_name="mirdist")
 def main() -> None:
     """Find the microRNAs that explain gene expression data."""
+    # Collections walk every imported module, which would take a second of each command.
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION, 50)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("mirdist")
     if not logger.handlers:
         logger.addHandler(logging.StreamHandler())

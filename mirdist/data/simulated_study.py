@@ -46,7 +46,9 @@ def simulate_study(
     sizes = np.ceil(rng.lognormal(1.1, 1.4, n_mirnas)).astype(int)
     sizes = np.minimum(sizes, min(_MOST_TARGETS, len(pool) // 4))
     sizes[: len(planted_sizes)] = planted_sizes
-    sets = [rng.choice(pool, size, replace=False, p=popularity / popularity.sum()) for size in sizes]
+    sets = [
+        rng.choice(pool, size, replace=False, p=popularity / popularity.sum()) for size in sizes
+    ]
     lowered = np.unique(np.concatenate([np.arange(0), *sets[: len(planted_sizes)]]))
     values[np.ix_(lowered, is_case)] -= shift
 

@@ -69,3 +69,8 @@ def test_a_store_that_is_a_file(tmp_path):
 def test_the_demo_takes_no_folder_with_other_files(tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
     assert "other files" in refusal(["demo", "--out", str(tmp_path)], tmp_path)
+
+
+def test_more_samples_than_a_forest_takes(tmp_path, monkeypatch):
+    monkeypatch.setattr("mirdist.methods.mate.plan.MAX_TRAINING_SAMPLES", 10)
+    assert "at most 10 samples" in refusal(mate_command(STUDY, tmp_path), tmp_path)

@@ -1,3 +1,4 @@
+import itertools
 import os
 import subprocess
 import sys
@@ -7,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mirdist.kernels.forest import SortedGenes, count_votes
-from tests.support.plain_forest import plain_votes
+from mirdist.kernels.forest import MAX_TRAINING_SAMPLES, SortedGenes, count_votes
+from tests.support.plain_forest import below, plain_votes, subkey
 
 KEY = 12345
 
@@ -20,7 +21,7 @@ def study(seed, n_train, n_test, n_genes, levels=None):
     return (x if levels is None else np.round(x * levels / 4)), labels
 
 
-def kernel_votes(x, labels, n_train, sets, n_trees, stop_early=False, keys=None):
+def kernel_votes(x, labels, n_train, sets, n_trees, stop_early=False, keys=None, key=KEY):
     rows = np.arange(len(x))
     return count_votes(
         SortedGenes(x.T),
@@ -30,17 +31,17 @@ def kernel_votes(x, labels, n_train, sets, n_trees, stop_early=False, keys=None)
         np.cumsum([0, *map(len, sets)]),
         np.concatenate(sets),
         np.arange(1, len(sets) + 1) if keys is None else np.array(keys),
-        np.uint64(KEY),
+        np.uint64(key),
         n_trees,
         stop_early,
     )
 
 
-def assert_equals_plain(x, labels, n_train, sets, n_trees):
-    found = kernel_votes(x, labels, n_train, sets, n_trees)
+def assert_equals_plain(x, labels, n_train, sets, n_trees, key=KEY):
+    found = kernel_votes(x, labels, n_train, sets, n_trees, key=key)
     for number, genes in enumerate(sets):
         train, tests = x[:n_train, genes], x[n_train:, genes]
-        expected = plain_votes(train, labels[:n_train], tests, KEY, number + 1, n_trees)
+        expected = plain_votes(train, labels[:n_train], tests, key, number + 1, n_trees)
         np.testing.assert_array_equal(found[number], expected)
 
 
@@ -56,10 +57,45 @@ def test_votes_equal_the_plain_forest(seed, n_train, n_test, levels):
     assert_equals_plain(x, labels, n_train, [[3], [0, 3], [0, 1, 2, 3, 4], list(range(9))], 4)
 
 
-@pytest.mark.parametrize("n_train, levels", [(64, None), (129, 10), (450, None), (1500, 40)])
+@pytest.mark.parametrize(
+    "n_train, levels",
+    [
+        (64, None),
+        (127, None),
+        (129, 10),
+        (450, None),
+        (600, None),
+        (1500, 40),
+        (MAX_TRAINING_SAMPLES, 4),
+    ],
+)
 def test_many_samples_equal_the_plain_forest(n_train, levels):
     x, labels = study(1, n_train, 130, 4, levels)
     assert_equals_plain(x, labels, n_train, [[0], [0, 1, 2, 3]], 2)
+
+
+def test_the_highest_rank_is_split():
+    n_train = MAX_TRAINING_SAMPLES
+    column = np.r_[np.arange(n_train), 0, n_train - 30, n_train - 1].astype(float)
+    votes = kernel_votes(np.c_[column, -column], column >= n_train - 12, n_train, [[0], [0, 1]], 5)
+    np.testing.assert_array_equal(votes, [[0, 0, 5]] * 2)
+
+
+def test_more_trees_than_are_grown_at_once_equal_the_plain_forest():
+    x, labels = study(5, 12, 5, 6)
+    assert_equals_plain(
+        x, labels, 12, [list(pair) for pair in itertools.combinations(range(6), 2)], 40
+    )
+
+
+def test_a_sample_drawn_eight_times_keeps_its_weight():
+    def most_drawn(key):
+        return np.bincount([below(subkey(key, 0), draw, 40) for draw in range(40)]).max()
+
+    key = next(key for key in itertools.count() if most_drawn(key) >= 8)
+    for seed in range(10):
+        x, labels = study(seed, 40, 60, 4, levels=3)
+        assert_equals_plain(x, labels, 40, [[0], [0, 1], [0, 1, 2, 3]], 1, key)
 
 
 def test_adjacent_floats_are_split():
@@ -80,7 +116,7 @@ def test_constant_genes_do_not_hide_the_one_that_varies():
 @pytest.mark.parametrize("n_trees", [1, 2, 7, 100])
 def test_stopping_early_keeps_every_decision(n_trees):
     x, labels = study(3, 40, 150, 6)
-    sets = [[0, 1], [0, 1, 2, 3, 4, 5], [2]]
+    sets = [list(some) for size in (1, 2, 3, 6) for some in itertools.combinations(range(6), size)]
     early, full = (kernel_votes(x, labels, 40, sets, n_trees, stop) for stop in (True, False))
     np.testing.assert_array_equal(2 * early > n_trees, 2 * full > n_trees)
 

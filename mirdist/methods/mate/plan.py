@@ -10,6 +10,7 @@ from mirdist.data.matching import mirna_changes, mirna_study, open_mirna_and_tar
 from mirdist.data.study import Study, two_class_study
 from mirdist.data.targets import TargetMap, load_targets
 from mirdist.errors import InputError
+from mirdist.kernels.forest import MAX_TRAINING_SAMPLES
 from mirdist.methods.crossval.folds import Protocol
 from mirdist.methods.crossval.splits import FEWEST_SUBJECTS
 from mirdist.methods.enrichment import load_gene_sets
@@ -30,6 +31,11 @@ def plan_mate(options: MateOptions) -> Plan:
     classifier = classifier_for(options.classifier, options.trees)
     expression = open_expression(options.data, options)
     study = two_class_study(expression, options, min_per_class=FEWEST_SUBJECTS)
+    if len(study.rows) > MAX_TRAINING_SAMPLES:
+        raise InputError(
+            f"maTE takes at most {MAX_TRAINING_SAMPLES:,} samples, and the two classes have "
+            f"{len(study.rows):,}. Choose fewer with --where."
+        )
     protocol = Protocol.of(study, options, options.seed)
     inputs: dict[str, Any] = {"data": expression.record()}
     own_changes = None
