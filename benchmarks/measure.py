@@ -11,6 +11,16 @@ from pathlib import Path
 
 MIRDIST = [sys.executable, "-m", "mirdist"]
 
+# A child's peak memory starts at its parent's, so a small process starts the command.
+_STOPWATCH = r"""
+import os, resource, subprocess, sys, time
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[1])])
+start = time.perf_counter()
+status = subprocess.call(sys.argv[2:])
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(f"\n{status}", time.perf_counter() - start, peak, file=sys.stderr)
+"""
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -28,29 +38,25 @@ def real_data() -> Path:
 
 def process(command: Sequence[object], cores: int | None = None, status: int = 0) -> Measured:
     """Wall time and peak memory of a command, run in a new folder with an empty data cache."""
-    pin = (
-        (lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores]))
-        if cores
-        else None
-    )
     with tempfile.TemporaryDirectory() as folder:
-        out, err = Path(folder, "stdout"), Path(folder, "stderr")
-        with out.open("w") as stdout, err.open("w") as stderr:
-            start = time.perf_counter()
-            child = subprocess.Popen(
-                [str(part) for part in command],
-                cwd=folder,
-                env=os.environ | {"MIRDIST_CACHE": f"{folder}/cache"},
-                stdout=stdout,
-                stderr=stderr,
-                preexec_fn=pin,
-            )
-            _, waited, usage = os.wait4(child.pid, 0)
-            seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(waited)
-        if child.returncode != status:
-            raise RuntimeError(f"{command} exited {child.returncode}:\n{err.read_text()}")
-        return Measured(seconds, usage.ru_maxrss / 1024, out.read_text())
+        done = subprocess.run(
+            [
+                sys.executable,
+                "-S",
+                "-c",
+                _STOPWATCH,
+                str(cores or os.cpu_count()),
+                *map(str, command),
+            ],
+            cwd=folder,
+            env=os.environ | {"MIRDIST_CACHE": f"{folder}/cache"},
+            capture_output=True,
+            text=True,
+        )
+    exited, seconds, kilobytes = done.stderr.splitlines()[-1].split()
+    if int(exited) != status:
+        raise RuntimeError(f"{command} exited {exited}:\n{done.stderr}")
+    return Measured(float(seconds), int(kilobytes) / 1024, done.stdout)
 
 
 def best_process(command: Sequence[object], cores: int | None = None, repeats: int = 3) -> Measured:

@@ -19,7 +19,7 @@ Forest = tuple[np.ndarray, np.ndarray, np.ndarray]  # training rows, test rows, 
 def peer_seconds(
     options: MateOptions, scores: pd.DataFrame, n: int
 ) -> dict[str, tuple[float, float]]:
-    """Library -> seconds for five forests a row of `scores`, and its mean accuracy on `n` of them."""
+    """Library -> seconds for five forests a row of `scores`, and its accuracy on `n` of them."""
     plan = plan_mate(options)
     (question,) = plan.compute.args
     stored, protocol = plan.expression[0].values, question.protocol
