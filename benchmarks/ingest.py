@@ -4,10 +4,13 @@ import gzip
 import importlib.util
 import io
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 from benchmarks.measure import MIRDIST, best_process, process, show
 
@@ -27,10 +30,6 @@ print(time.perf_counter() - start)
 
 def write_dataset(path: Path, probes: int, samples: int) -> None:
     """Linear intensities with a few gaps, and about 2.5 probes a gene, as on a U133 Plus 2.0."""
-    import numpy as np
-    import pyarrow as pa
-    import pyarrow.csv
-
     random = np.random.default_rng(0)
     ids = [f"GSM{100_000 + sample}" for sample in range(samples)]
     values = np.round(
@@ -81,8 +80,7 @@ def seconds_inside(path: Path, reader: str = OURS) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        # In a child, because a child's peak memory starts from its parent's.
-        subprocess.run([sys.executable, "-m", "benchmarks.ingest", name], check=True)
+        write_inputs(folder)
         large = folder / "GDS1.soft.gz"
         ours = best_process([*MIRDIST, "ingest", large, "--out", "x.zarr"])
         show(f"mirdist ingest, {PROBES:,} x {SAMPLES}, whole process", ours.seconds, "s")
@@ -119,7 +117,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        write_inputs(Path(sys.argv[1]))
-    else:
-        main()
+    main()

@@ -118,7 +118,7 @@ def mate() -> None:
 
 
 def other_methods() -> None:
-    for n, p, more in [(20, 2000, {}), (200, 20_000, {}), (2000, 20_000, {"folds": 10})]:
+    for n, p, more in [(20, 2000, {}), (200, 20_000, {}), (2000, 20_000, {"folds": 2, "clusters": 10})]:
         two_classes("rce", n, p, **more)
     for n, p, targets in [
         (20, 2000, "miRTarBase"),

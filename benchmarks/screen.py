@@ -38,7 +38,6 @@ wall, cpu = time.perf_counter(), time.process_time()
 result = mirdist.screen(sys.argv[1], store="store", scheduler=sys.argv[2], only=sys.argv[3:])
 assert result.exit_status == 0, result
 print(time.perf_counter() - wall, time.process_time() - cpu)
-print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
 """
 
 
@@ -95,10 +94,10 @@ def cost_of(client, scheduler, catalog, n_datasets, *only):
     idle_share = (before[2] - resting[2]) / IDLE_SECONDS
     ran = process([START, sys.executable, "-c", CLIENT, catalog, ADDRESS, *only])
     worker, tasks, scheduling = np.subtract(totals(client, scheduler), before)
-    wall, own, peak_kilobytes = map(float, ran.stdout.split())
+    wall, own = map(float, ran.stdout.split())
     scheduling -= idle_share * ran.seconds
     each = np.array([worker, scheduling, own, tasks]) / n_datasets
-    memory = scheduler.memory_info().rss / 2**20, peak_kilobytes / 1024
+    memory = scheduler.memory_info().rss / 2**20, ran.megabytes
     return Cost(worker / wall / CPU_COUNT, *each, *memory)
 
 

@@ -115,8 +115,8 @@ def _draw_bootstraps(
     for tree in range(len(bootstraps.sizes)):
         tree_key = subkey(key, tree)
         for draw in range(n_samples):
-            sample = below(tree_key, draw, n_samples)
-            row(weights, sample)[tree] += row(signs, sample)[0]
+            drawn = below(tree_key, draw, n_samples)
+            row(weights, drawn)[tree] += row(signs, drawn)[0]
         members, size, tally = row(bootstraps.members, tree), 0, 0
         for sample in range(n_samples):
             signed = row(weights, sample)[tree]
