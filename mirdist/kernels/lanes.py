@@ -170,6 +170,16 @@ def count_bits(_typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def lowest_bit(_typing: Any, bits: Any) -> Any:
+    """The position of the lowest set bit. There must be one."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.int64(types.int64), build
+
+
+@intrinsic
 def as_mask(_typing: Any, bits: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         narrow = builder.trunc(args[0], ir.IntType(LANES))

@@ -18,6 +18,7 @@ from mirdist.kernels.lanes import (
     converted,
     everywhere,
     load,
+    lowest_bit,
     row,
     store,
     where,
@@ -70,27 +71,35 @@ class TreeSpace(NamedTuple):
     real_tests: np.ndarray  # a mask of the test samples that are not padding
     forests: np.ndarray  # for each root, its gene set
     voted: np.ndarray  # for each root, a mask of the test samples that it calls positive
-    masks: np.ndarray  # scratch space
+    masks: np.ndarray  # scratch space, as is the next
+    thresholds: np.ndarray
     right: np.ndarray  # a batch, whose nodes become their own right children
     left: np.ndarray
 
 
 @bare_helper
 def _divide_tests(space: TreeSpace, members: Any, genes: Any) -> None:
-    starts, left_sizes = row(space.left, START), row(space.left, SIZE)
+    starts, left_sizes, thresholds = (
+        row(space.left, START),
+        row(space.left, SIZE),
+        row(space.thresholds, 0),
+    )
     for lane in range(LANES):
-        threshold, values = -np.inf, row(space.distinct, genes[lane])
         if left_sizes[lane]:
-            cut = starts[lane] + left_sizes[lane]
+            cut, values = starts[lane] + left_sizes[lane], row(space.distinct, genes[lane])
             below, above = values[rank_of(members[cut - 1])], values[rank_of(members[cut])]
-            threshold = (np.float64(below) + np.float64(above)) / 2
-        for word in range(len(space.real_tests)):
+            thresholds[lane] = (np.float64(below) + np.float64(above)) / 2
+    is_split, tested_left = field(space.left, SIZE) > 0, row(space.masks, 0)
+    for word in range(len(space.real_tests)):
+        tests = field(space.right, TESTS + word)
+        lanes = as_bits(is_split & (tests != 0))  # with many words, a deep node has few of them
+        while lanes:
+            lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
             tested = converted(load(row(space.tested, genes[lane]), word * LANES), np.float64)
-            row(space.left, TESTS + word)[lane] = as_bits(tested <= threshold)
-    for word in range(TESTS, TESTS + len(space.real_tests)):
-        goes_left = field(space.left, word) & field(space.right, word)
-        set_field(space.left, word, goes_left)
-        set_field(space.right, word, field(space.right, word) ^ goes_left)
+            tested_left[lane] = as_bits(tested <= thresholds[lane])
+        goes_left = where(is_split, load(tested_left, 0) & tests, 0)
+        set_field(space.left, TESTS + word, goes_left)
+        set_field(space.right, TESTS + word, tests ^ goes_left)
 
 
 @bare_helper
@@ -129,7 +138,9 @@ def _split_batch(
     for word in range(len(space.real_tests)):
         from_left = where(left_votes, field(left, TESTS + word), 0)
         store(voted, 0, from_left | where(right_votes, field(right, TESTS + word), 0))
-        for lane in range(LANES):
+        lanes = as_bits(load(voted, 0) != 0)
+        while lanes:
+            lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
             row(space.voted, word)[roots[lane]] |= voted[lane]
 
 

@@ -9,7 +9,8 @@ from mirdist.kernels.nodes import NO_NODE, TESTS, Queues
 from mirdist.kernels.split_search import SearchSpace
 from mirdist.kernels.trees import Bootstraps, TreeSpace
 
-_TREES_AT_ONCE = 512  # their nodes fill batches well, and still fit in the CPU's cache
+# More trees at once fill the batches better, until their members overflow the CPU's cache.
+_FEWEST_TREES, _MOST_TREES, _MEMBERS_IN_CACHE = 128, 512, 2**16
 
 
 def aligned(n_rows: int, n_columns: int, dtype: type = np.int32) -> np.ndarray:
@@ -29,12 +30,13 @@ def workspace(
     largest_set: int,
 ) -> tuple[SearchSpace, DrawSpace, TreeSpace, Queues]:
     n_members, n_words = padded(bootstraps.sizes.max()), tested.shape[1] // LANES
+    n_roots = min(max(_MEMBERS_IN_CACHE // n_members, _FEWEST_TREES), _MOST_TREES)
     n_fields = padded(TESTS + n_words)
-    n_nodes = _TREES_AT_ONCE * min(n_tests, n_members) + 1  # each that waits has some of both
+    n_nodes = n_roots * min(n_tests, n_members) + 1  # each that waits has some of both
     search = SearchSpace(
         ranks,
         entropy_tables(distinct.shape[1].bit_length()),
-        members=aligned(_TREES_AT_ONCE + 2, n_members),  # a batch reads past its smaller nodes
+        members=aligned(n_roots + 2, n_members),  # a batch reads past its smaller nodes
         in_order=aligned(n_members, LANES),
     )
     draws = DrawSpace(
@@ -47,9 +49,10 @@ def workspace(
         distinct,
         tested,
         real_tests=(1 << np.minimum(n_tests - LANES * np.arange(n_words), LANES)) - 1,
-        forests=np.empty(_TREES_AT_ONCE, np.int64),
-        voted=aligned(n_words, _TREES_AT_ONCE),
+        forests=np.empty(n_roots, np.int64),
+        voted=aligned(n_words, n_roots),
         masks=aligned(1, padded(n_words)),
+        thresholds=np.empty(LANES),
         right=aligned(n_fields, LANES),
         left=aligned(n_fields, LANES),
     )
