@@ -81,5 +81,5 @@ validate: install
 # `make bench BENCHMARKS=mate` runs one. docs/benchmarks.md lists the peers to install.
 BENCHMARKS ?= mate rce activity modules ingest report screen scaling
 bench: install
-	$(BIN)/python -m pip install --quiet GEOparse
+	$(BIN)/python -m pip install --quiet GEOparse six
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done

@@ -98,6 +98,8 @@ def main() -> None:
             show(f"{peer}, parsing only", theirs.seconds, "s")
             show(f"{peer}'s peak memory", theirs.megabytes, "MB")
             show(f"speed-up over {peer}", theirs.seconds / ours.seconds, "x", at_least=5)
+        start_up = best_process([sys.executable, "-c", "import pandas, pyarrow.csv, zarr"])
+        show("importing pandas, Arrow and Zarr, and nothing else", start_up.seconds, "s")
         inside = seconds_inside(large)
         show("ingest without start-up", inside, "s")
         ours_parsing = seconds_inside(large, "from mirdist.data.geo_files import read_geo as read")

@@ -35,7 +35,8 @@ def search(options: SearchOptions) -> Found:
     if len(records) > options.limit:
         log.warning("Stopped at %s datasets. Raise --limit to list the rest.", options.limit)
     if not records:
-        log.warning("GEO has no expression dataset that matches %s.", term)
+        message = "GEO has no expression dataset of %s or more samples that matches %s."
+        log.warning(message, options.min_samples, term)
     return Found(datasets=[one for record in records[: options.limit] for one in _entries(record)])
 
 
