@@ -79,7 +79,7 @@ validate: install
 	done
 
 # `make bench BENCHMARKS=mate` runs one. docs/benchmarks.md lists the peers to install.
-BENCHMARKS ?= mate rce activity modules ingest report screen scaling
+BENCHMARKS ?= mate rce activity modules ingest report screen startup scaling
 bench: install
 	$(BIN)/python -m pip install --quiet GEOparse six
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit 1; done

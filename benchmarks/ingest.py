@@ -16,7 +16,7 @@ from benchmarks.measure import MIRDIST, best_process, process, show
 
 PROBES, SAMPLES = 55_000, 200
 GEOPARSE = "import GEOparse; read = lambda path: GEOparse.get_GEO(filepath=str(path), silent=True)"
-OURS = "from mirdist.data.expression import open_expression as read"
+OURS = "from mirdist.data.expression.opening import open_expression as read"
 GEOQUERY = "x <- GEOquery::getGEO(filename = commandArgs(TRUE))"
 # Timed inside the process, so that start-up cannot hide how the work grows.
 INSIDE = """
@@ -102,7 +102,9 @@ def main() -> None:
         show("importing pandas, Arrow and Zarr, and nothing else", start_up.seconds, "s")
         inside = seconds_inside(large)
         show("ingest without start-up", inside, "s")
-        ours_parsing = seconds_inside(large, "from mirdist.data.geo_files import read_geo as read")
+        ours_parsing = seconds_inside(
+            large, "from mirdist.data.formats.geo_files import read_geo as read"
+        )
         show("parsing alone, without start-up", ours_parsing, "s")
         if peers["GEOparse"]:
             ratio = seconds_inside(large, GEOPARSE) / ours_parsing

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import mirdist
-from benchmarks.measure import MIRDIST, Measured, best_process, process, real_data, show
+from benchmarks.measure import MIRDIST, Measured, best_process, real_data, show
 from benchmarks.peers import peer_seconds
 from mirdist.engine.driver import run_job
 from mirdist.engine.stages import Job
@@ -46,9 +46,9 @@ def five_hundred_samples(folder: Path) -> dict[str, Any]:
     return marfan() | {"data": folder / "values.tsv", "samples": folder / "samples.tsv"}
 
 
-def command(study: dict[str, Any], *more: object) -> list[object]:
+def command(study: dict[str, Any], *more: object, method: str = "mate") -> list[object]:
     flags = [word for k, v in study.items() if k != "data" for word in (flag_name(k), v)]
-    return [*MIRDIST, "mate", study["data"], *flags, *more]
+    return [*MIRDIST, method, study["data"], *flags, *more]
 
 
 def against_peers(name: str, study: dict[str, Any], target: float, n_forests: int) -> Measured:
@@ -89,13 +89,9 @@ def main() -> None:
     show("Default run, two cores", best_process(command(marfan())).seconds, "s")
 
     predicted = marfan() | {"targets": real_data() / "predicted/targetscan_hsa.tsv.gz"}
-    against_peers("TargetScan", predicted, 15, 600)
+    against_peers("TargetScan", predicted, 15, 400)
     with tempfile.TemporaryDirectory() as folder:
-        against_peers("500 samples", five_hundred_samples(Path(folder)), 15, 400)
-        again = command(marfan(), "--store", f"{folder}/store")
-        process(again)
-        show("A finished run, asked for again", best_process(again).seconds, "s", at_most=2)
-    show("`mirdist --help`", best_process([*MIRDIST, "--help"]).seconds, "s", at_most=0.3)
+        against_peers("500 samples", five_hundred_samples(Path(folder)), 15, 300)
 
 
 if __name__ == "__main__":

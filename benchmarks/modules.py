@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from benchmarks.measure import MIRDIST, best_call, best_process, process, real_data, show
 from mirdist import open_store
-from mirdist.data.simulated_modules import simulate_modules
+from mirdist.data.simulated.modules import simulate_modules
 from mirdist.kernels import pam
 from mirdist.methods.modules.dissimilarity import dense_columns, grow_trees, leaf_distance
 from mirdist.methods.modules.settings import Settings
@@ -45,11 +45,15 @@ cat(system.time(rfsrc(formula, data, ntree = 100, mtry = 14, nodesize = 5, boots
 """
 
 
-def nci60() -> None:
+def nci60_command() -> list[object]:
     folder, predicted = real_data() / "matched/nci60", real_data() / "predicted"
     command = [*MIRDIST, "modules", "--condition", "tissue", *tables_in(folder, "tsv.gz")]
     command += ["--targets", predicted / "consensus_2of4_hsa.tsv.gz"]
-    command += ["--mirna-names", predicted / "mirbase_aliases.txt.gz"]
+    return [*command, "--mirna-names", predicted / "mirbase_aliases.txt.gz"]
+
+
+def nci60() -> None:
+    command = nci60_command()
     for flags, limit in (([], 30), (["--paper"], 90)):
         run, name = best_process([*command, *flags], 2, repeats=2), " ".join(["modules", *flags])
         show(f"{name}, NCI-60, 2 cores", run.seconds, "s", at_most=limit)

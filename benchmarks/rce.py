@@ -8,8 +8,8 @@ from threadpoolctl import threadpool_limits
 
 import mirdist
 from benchmarks.measure import MIRDIST, process, real_data, show
-from mirdist.data.expression import open_expression
-from mirdist.data.study import two_class_study
+from mirdist.data.expression.opening import open_expression
+from mirdist.data.study.two_classes import two_class_study
 from mirdist.methods.crossval.folds import Protocol
 from mirdist.methods.rce.elimination import levels_from
 from mirdist.options.fields import flag_name

@@ -19,7 +19,7 @@ import pyarrow.csv
 
 import mirdist
 from benchmarks.measure import MIRDIST, process, real_data
-from mirdist.data.simulated_modules import simulate_modules
+from mirdist.data.simulated.modules import simulate_modules
 from mirdist.options.fields import flag_name
 
 SCRATCH = tempfile.TemporaryDirectory()
@@ -118,7 +118,11 @@ def mate() -> None:
 
 
 def other_methods() -> None:
-    for n, p, more in [(20, 2000, {}), (200, 20_000, {}), (2000, 20_000, {"folds": 2, "clusters": 10})]:
+    for n, p, more in [
+        (20, 2000, {}),
+        (200, 20_000, {}),
+        (2000, 20_000, {"folds": 2, "clusters": 10}),
+    ]:
         two_classes("rce", n, p, **more)
     for n, p, targets in [
         (20, 2000, "miRTarBase"),

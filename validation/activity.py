@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import real_data
-from mirdist.data.expression import open_expression
-from mirdist.data.matching import mirna_study, open_mirna_and_targets
-from mirdist.data.study import Study, two_class_study
-from mirdist.data.targets import load_targets
+from mirdist.data.expression.opening import open_expression
+from mirdist.data.study.matching import mirna_study, open_mirna_and_targets
+from mirdist.data.study.two_classes import Study, two_class_study
+from mirdist.data.targets.loading import load_targets
 from mirdist.methods.activity.job import Question, conclude, fit_block, membership
 from mirdist.methods.activity.model import linear_model
 from mirdist.methods.activity.plan import own_changes

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import real_data
-from mirdist.data.simulated_modules import simulate_modules
+from mirdist.data.simulated.modules import simulate_modules
 from mirdist.engine.stages import Job, Shared
 from mirdist.methods.matrix import Matrix
 from mirdist.methods.modules.calling import call_modules

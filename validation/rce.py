@@ -4,8 +4,8 @@ import numpy as np
 
 import mirdist
 from benchmarks.measure import real_data
-from mirdist.data.expression import open_expression
-from mirdist.data.study import two_class_study
+from mirdist.data.expression.opening import open_expression
+from mirdist.data.study.two_classes import two_class_study
 from mirdist.methods.crossval.splits import shuffled
 from mirdist.options.rce import RceOptions
 from mirdist.reporting.findings.accuracy import verdict_of

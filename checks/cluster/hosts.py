@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from mirdist.data.download import BASE_URLS
+from mirdist.data.io.download import BASE_URLS
 
 ROOT = Path(__file__).parents[2]
 START = ROOT / "deploy" / "start.sh"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirdist.data.geo_files import read_geo
+from mirdist.data.formats.geo_files import read_geo
 
 DATASETS = [f"GDS{number}.soft.gz" for number in (507, 858, 2047, 670, 5077)]
 MATRICES = [f"GSE{one}_series_matrix.txt.gz" for one in ("14520-GPL571", "25302", "42872")]

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import mirdist
-from mirdist.data.simulated_study import simulate_study
+from mirdist.data.simulated.study import simulate_study
 
 study = simulate_study()
 result = mirdist.mate(

@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from mirdist.api.command import command
-from mirdist.data.cache_folder import DOWNLOADS, PREPARED, cache_root
-from mirdist.data.zarr_store import read_store
+from mirdist.data.expression.zarr_store import read_store
+from mirdist.data.io.cache_folder import DOWNLOADS, PREPARED, cache_root
 from mirdist.options.ingest import CacheOptions
 
 # MIRDIST_CACHE may name a folder that holds other things too.

@@ -11,8 +11,8 @@ from mirdist.api.command import command
 from mirdist.api.mate import mate
 from mirdist.api.modules import modules
 from mirdist.api.result import Result
-from mirdist.data.simulated_modules import SimulatedModules, simulate_modules
-from mirdist.data.simulated_study import SimulatedStudy, simulate_study
+from mirdist.data.simulated.modules import SimulatedModules, simulate_modules
+from mirdist.data.simulated.study import SimulatedStudy, simulate_study
 from mirdist.errors import InputError
 from mirdist.options.demo import DemoOptions
 from mirdist.options.fields import flag_name

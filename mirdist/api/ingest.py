@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mirdist.api.command import command
-from mirdist.data.expression import Expression, open_expression
-from mirdist.data.files import is_url, shown
-from mirdist.data.measurements import counted
-from mirdist.data.store_copies import check_destination, save_as
+from mirdist.data.expression.opening import Expression, open_expression
+from mirdist.data.expression.store_copies import check_destination, save_as
+from mirdist.data.formats.measurements import counted
+from mirdist.data.io.files import is_url, shown
 from mirdist.options.ingest import SIDES, IngestOptions
 
 

@@ -2,13 +2,13 @@ from contextlib import suppress
 from typing import Any
 
 from mirdist.api.command import command
-from mirdist.data.contrast import Contrast, Skip, propose_contrast
-from mirdist.data.download import shown
-from mirdist.data.expression import Description, Expression, describe, open_expression
-from mirdist.data.gene_ids import id_kind
-from mirdist.data.study import two_class_study
-from mirdist.data.target_overview import kind_beside_expression, target_facts
-from mirdist.data.targets import load_targets
+from mirdist.data.expression.opening import Description, Expression, describe, open_expression
+from mirdist.data.io.download import shown
+from mirdist.data.names.gene_ids import id_kind
+from mirdist.data.study.contrast import Contrast, Skip, propose_contrast
+from mirdist.data.study.two_classes import two_class_study
+from mirdist.data.targets.loading import load_targets
+from mirdist.data.targets.overview import kind_beside_expression, target_facts
 from mirdist.errors import InputError, some
 from mirdist.options.inspect import InspectOptions
 from mirdist.options.shared import ContrastOptions, ReadOptions, TargetOptions

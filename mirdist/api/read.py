@@ -3,9 +3,9 @@
 from typing import Any
 
 from mirdist.api.command import command
-from mirdist.data.annotated import to_anndata
-from mirdist.data.expression import open_expression
-from mirdist.data.zarr_store import load
+from mirdist.data.expression.annotated import to_anndata
+from mirdist.data.expression.opening import open_expression
+from mirdist.data.expression.zarr_store import load
 from mirdist.options.ingest import SIDES, PrepareOptions
 
 

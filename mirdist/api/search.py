@@ -5,7 +5,7 @@ import logging
 from typing import Any
 
 from mirdist.api.command import command
-from mirdist.data.eutils import Record, search_geo, search_term
+from mirdist.data.formats.eutils import Record, search_geo, search_term
 from mirdist.errors import InputError
 from mirdist.methods.screen.catalog_file import as_yaml
 from mirdist.options.screen import SearchOptions

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mirdist.data.expression import Expression
-from mirdist.data.gene_matching import measured_names
-from mirdist.data.gmt import read_gene_sets
-from mirdist.data.pairs import Pairs
+from mirdist.data.expression.opening import Expression
+from mirdist.data.targets.gene_matching import measured_names
+from mirdist.data.targets.gmt import read_gene_sets
+from mirdist.data.targets.pairs import Pairs
 from mirdist.errors import InputError, some
 from mirdist.methods.statistics import benjamini_hochberg
 from mirdist.options.shared import NameOptions

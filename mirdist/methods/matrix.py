@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirdist.data.expression import Expression
+from mirdist.data.expression.opening import Expression
 from mirdist.engine.stages import Shared
 
 

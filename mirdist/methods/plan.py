@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from mirdist.data.expression import Expression
+from mirdist.data.expression.opening import Expression
 from mirdist.engine.stages import Job
 from mirdist.methods.matrix import Matrix
 from mirdist.store.checkpoint import Checkpoint

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirdist.data.expression import Expression
-from mirdist.data.study import Study
-from mirdist.data.targets import TargetMap
+from mirdist.data.expression.opening import Expression
+from mirdist.data.study.two_classes import Study
+from mirdist.data.targets.loading import TargetMap
 
 
 def samples_table(study: Study) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from mirdist.data.files import is_url, shown
+from mirdist.data.io.files import is_url, shown
 from mirdist.errors import InputError
 from mirdist.store.folder import Folder
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import mirdist
-from mirdist.data import zarr_store
+from mirdist.data.expression import zarr_store
 from tests.support.studies import noise, sheet
 from validation.activity import false_alarms, known_truth
 

@@ -14,7 +14,7 @@ from mirdist.options.commands import COMMANDS
 from tests.support.runs import MIRDIST, assert_same_tables, mate_command, run_program, small_study
 
 STUDY = small_study(n_genes=1000, n_mirnas=200)
-LONG = {"folds": 60, "trees": 300, "null_sets": 400}
+LONG = {"folds": 60, "trees": 800, "null_sets": 400}
 
 
 def stored(folder):

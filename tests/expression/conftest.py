@@ -6,7 +6,7 @@ from tests.support.geo_server import geo_server
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("MIRDIST_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("mirdist.data.download.FIRST_WAIT", 0)
+    monkeypatch.setattr("mirdist.data.io.download.FIRST_WAIT", 0)
     return tmp_path / "cache"
 
 

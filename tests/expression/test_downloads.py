@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from mirdist import InputError
-from mirdist.data.download import ATTEMPTS, shown
+from mirdist.data.io.download import ATTEMPTS, shown
 from tests.support.expression_files import HGNC, dataset, log_table, opened
 from tests.support.geo_server import FAULTS
 
@@ -48,7 +48,7 @@ def test_a_whole_gzip_of_half_a_file_is_not_cached(geo, own_cache):
 def test_two_processes_download_once(geo, path, own_cache, monkeypatch):
     monkeypatch.delenv("MIRDIST_TIMEOUT")
     geo.faults[path] = ["503", "503"]  # keeps the first one busy
-    code = "from mirdist.data.expression import open_expression; open_expression('GDS1962')"
+    code = "from mirdist.data.expression.opening import open_expression; open_expression('GDS1962')"
     children = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(2)]
     assert [child.wait() for child in children] == [0, 0]
     assert geo.requests == [path] * 3

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from mirdist import InputError
-from mirdist.data.prepare import prepare
-from mirdist.data.sources import locate, measure
+from mirdist.data.expression.prepare import prepare
+from mirdist.data.expression.sources import locate, measure
 from mirdist.options.shared import ReadOptions
 from tests.support.expression_files import HGNC, dataset, log_table, platform, series_matrix
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mirdist import InputError
-from mirdist.data.expression import describe
+from mirdist.data.expression.opening import describe
 from tests.support.expression_files import (
     HGNC,
     dataset,

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mirdist import InputError
-from mirdist.data.gene_names import current_symbols, load_gene_names
+from mirdist.data.names.gene_names import current_symbols, load_gene_names
 from tests.support.expression_files import HGNC, log_table, opened, table_of
 
 NAMES = [f"G{number:03}" for number in range(600)]

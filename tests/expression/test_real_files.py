@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mirdist import InputError
-from mirdist.data.expression import describe
+from mirdist.data.expression.opening import describe
 from tests.support.expression_files import opened, table_of
 
 NAMES = {"gene_names": "targets/hgnc.tsv.gz"}

@@ -12,7 +12,7 @@ from scipy import sparse
 
 import mirdist
 from mirdist import InputError
-from mirdist.data import zarr_store
+from mirdist.data.expression import zarr_store
 from tests.support.expression_files import GENES, log_table, opened, table_of
 
 CT = log_table([*GENES, "MYC"]) + 18  # negated once, and only once
@@ -121,7 +121,8 @@ def test_cache_lists_and_clears_only_its_own(write, own_cache):
 
 def test_a_text_table_imports_nothing_heavy(write):
     code = (
-        "import sys; from mirdist.data.expression import open_expression as o; o(sys.argv[1]); "
+        "import sys; from mirdist.data.expression.opening import open_expression; "
+        "open_expression(sys.argv[1]); "
         "assert not {'anndata', 'requests', 'openpyxl', 'scipy.stats'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, write(log_table().to_csv())], check=True)

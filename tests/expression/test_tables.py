@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from mirdist import InputError
-from mirdist.data import grids, streams
-from mirdist.data.tables import read_table
+from mirdist.data.io import grids, streams
+from mirdist.data.io.tables import read_table
 from tests.support.expression_files import GENES, log_table, opened, table_of
 
 TABLE = log_table()

@@ -1,11 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from numba.core import event
 from scipy import stats
 from sklearn.naive_bayes import GaussianNB
 
 import mirdist
-from mirdist.data.simulated_study import simulate_study
+from mirdist.data.simulated.study import simulate_study
+from mirdist.kernels.one_gene import vote_by_neighbours
+from mirdist.kernels.trees import grow_forests
 from mirdist.methods.mate.ranking import robust_rank_aggregation
 from tests.support.runs import assert_same_tables, run_mate, small_study
 
@@ -234,3 +237,12 @@ def test_without_a_store_no_file_is_left(study, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_mate(study, null_sets=0, folds=2)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_second_call_compiles_nothing_whatever_its_sizes(result):
+    kernels = [grow_forests, vote_by_neighbours]
+    before = [len(kernel.signatures) for kernel in kernels]
+    with event.install_recorder("numba:compile") as compiled:
+        run_mate(small_study(1, n_samples=150, n_genes=900), folds=2, trees=7)
+    assert not compiled.buffer
+    assert [len(kernel.signatures) for kernel in kernels] == before == [1, 1]

@@ -5,7 +5,7 @@ from scipy import stats
 from sklearn.cluster import AgglomerativeClustering, KMeans
 
 import mirdist
-from mirdist.data.simulated_modules import simulate_modules
+from mirdist.data.simulated.modules import simulate_modules
 from mirdist.engine.driver import Engine
 from mirdist.options.shared import ClusterOptions
 

@@ -8,8 +8,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import mirdist
-from mirdist.data.expression import open_expression
-from mirdist.data.study import two_class_study
+from mirdist.data.expression.opening import open_expression
+from mirdist.data.study.two_classes import two_class_study
 from mirdist.methods.crossval.folds import Protocol
 from mirdist.methods.rce.elimination import levels_from
 from mirdist.options.rce import RceOptions

@@ -20,6 +20,6 @@ def remote():
 @pytest.fixture
 def geo(monkeypatch, tmp_path):
     monkeypatch.setenv("MIRDIST_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("mirdist.data.ncbi.SECONDS_HELD", 0)
+    monkeypatch.setattr("mirdist.data.io.ncbi.SECONDS_HELD", 0)
     with geo_server(monkeypatch) as server:
         yield server

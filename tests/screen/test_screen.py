@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 import mirdist
 from mirdist.cli.main import main
-from mirdist.data import ncbi
-from mirdist.data.simulated_modules import simulate_modules
+from mirdist.data.io import ncbi
+from mirdist.data.simulated.modules import simulate_modules
 from mirdist.engine.submission import Submitter
 from mirdist.methods.screen.on_worker import cause
 from mirdist.store.folder import StoreError

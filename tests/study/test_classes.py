@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mirdist import InputError
-from mirdist.data.study import shape_study, two_class_study
+from mirdist.data.study.two_classes import shape_study, two_class_study
 from mirdist.options.shared import ContrastOptions, ShapeOptions
 from tests.support.studies import expression_of, sheet
 

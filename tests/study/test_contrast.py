@@ -1,7 +1,7 @@
 import pytest
 
-from mirdist.data.contrast import Contrast, propose_contrast
-from mirdist.data.study import two_class_study
+from mirdist.data.study.contrast import Contrast, propose_contrast
+from mirdist.data.study.two_classes import two_class_study
 from mirdist.options.shared import ContrastOptions
 from tests.support.studies import expression_of, sheet
 

@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 import mirdist
 from mirdist.cli.main import main
-from mirdist.data.contrast import propose_contrast
-from mirdist.data.expression import describe
+from mirdist.data.expression.opening import describe
+from mirdist.data.study.contrast import propose_contrast
 from tests.support.studies import noise, sheet
 
 AWKWARD = "Crohn's $(touch x), [severe]"

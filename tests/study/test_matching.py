@@ -2,8 +2,13 @@ import numpy as np
 import pytest
 
 from mirdist import InputError
-from mirdist.data.matching import mirna_changes, mirna_study, open_mirna_and_targets, pair_samples
-from mirdist.data.study import two_class_study
+from mirdist.data.study.matching import (
+    mirna_changes,
+    mirna_study,
+    open_mirna_and_targets,
+    pair_samples,
+)
+from mirdist.data.study.two_classes import two_class_study
 from mirdist.options.activity import ActivityOptions
 from tests.support.studies import expression_of, noise, sheet
 

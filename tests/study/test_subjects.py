@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mirdist import InputError
-from mirdist.data.expression import open_expression
-from mirdist.data.study import shape_study, two_class_study
+from mirdist.data.expression.opening import open_expression
+from mirdist.data.study.two_classes import shape_study, two_class_study
 from mirdist.options.shared import ContrastOptions, ReadOptions, ShapeOptions
 from tests.support.studies import expression_of, noise, sheet
 

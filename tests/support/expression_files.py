@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mirdist.data.expression import open_expression
+from mirdist.data.expression.opening import open_expression
 from mirdist.options.shared import ReadOptions
 
 GENES = ["ACTB", "BCL2", "CDK4", "EGFR", "GAPDH", "KRAS", "MYC", "PTEN", "TP53", "VEGFA"]

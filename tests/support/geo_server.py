@@ -85,7 +85,7 @@ def geo_server(monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         for source, folder in (("GEO_FTP", "ftp"), ("GEO_WEB", "web"), ("HGNC", "files")):
             monkeypatch.setenv(f"MIRDIST_{source}_URL", f"{server.url}/{folder}")
-        monkeypatch.setattr("mirdist.data.download.FIRST_WAIT", 0)
+        monkeypatch.setattr("mirdist.data.io.download.FIRST_WAIT", 0)
         try:
             yield server
         finally:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import mirdist
-from mirdist.data.simulated_modules import simulate_modules
-from mirdist.data.simulated_study import simulate_study
+from mirdist.data.simulated.modules import simulate_modules
+from mirdist.data.simulated.study import simulate_study
 
 SCRIPT, FORMULA, TEX = HOSTILE = ("<script>alert(1)</script>", "=1+1", r"$\frac")
 MATHS = r"$\frac$"  # with both dollar signs, matplotlib would try to typeset it

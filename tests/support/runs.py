@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 
 import mirdist
-from mirdist.data.simulated_study import simulate_study
+from mirdist.data.simulated.study import simulate_study
 from mirdist.options.fields import flag_name
 
 MIRDIST = [sys.executable, "-m", "mirdist"]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from mirdist.data.simulated_study import simulate_study
+from mirdist.data.simulated.study import simulate_study
 from mirdist.methods.screen.catalog_file import as_yaml
 from mirdist.store.schemas import SCHEMAS
 

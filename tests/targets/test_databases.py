@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 
 from mirdist import InputError
-from mirdist.data import download, target_columns
-from mirdist.data.targets import load_targets
+from mirdist.data.io import download
+from mirdist.data.targets import columns as target_columns
+from mirdist.data.targets.loading import load_targets
 from mirdist.options.shared import TargetOptions
 from tests.support.studies import expression_of, noise, pairs_of, sheet
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mirdist import InputError
-from mirdist.data.mirna_names import current_mirna_names
-from mirdist.data.mirna_spelling import spelled
+from mirdist.data.names.mirna_names import current_mirna_names
+from mirdist.data.names.mirna_spelling import spelled
 from mirdist.options.shared import NameOptions
 
 ALIASES = """\

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from mirdist import InputError
-from mirdist.data.targets import load_targets
+from mirdist.data.targets.loading import load_targets
 from mirdist.options.shared import TargetOptions
 from tests.support.studies import expression_of, noise, pairs_of, sheet
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from mirdist.data.study import Study
-from mirdist.data.targets import TargetMap
+from mirdist.data.study.two_classes import Study
+from mirdist.data.targets.loading import TargetMap
 from mirdist.engine.stages import Job, Stage
 from mirdist.errors import InputError
 from mirdist.methods.activity.gene_sets import (

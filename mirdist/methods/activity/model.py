@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from mirdist.data.covariates import explained_share, independent_terms
-from mirdist.data.study import Study
+from mirdist.data.study.covariates import explained_share, independent_terms
+from mirdist.data.study.two_classes import Study
 from mirdist.errors import InputError
 
 # A subject seen in one class adds nothing to a paired model, so pairs must be the bulk of a study.

@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from mirdist.data.expression import Expression, open_expression
-from mirdist.data.matching import mirna_changes, mirna_study, open_mirna_and_targets
-from mirdist.data.measurements import counted
-from mirdist.data.study import Study, two_class_study
-from mirdist.data.targets import TargetMap, load_targets
+from mirdist.data.expression.opening import Expression, open_expression
+from mirdist.data.formats.measurements import counted
+from mirdist.data.study.matching import mirna_changes, mirna_study, open_mirna_and_targets
+from mirdist.data.study.two_classes import Study, two_class_study
+from mirdist.data.targets.loading import TargetMap, load_targets
 from mirdist.errors import InputError
 from mirdist.methods.activity.job import OwnChanges, Question, compute
 from mirdist.methods.activity.model import linear_model, moderate

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from mirdist.data.study import Study
+from mirdist.data.study.two_classes import Study
 from mirdist.methods.crossval.splits import shuffled, split
 from mirdist.methods.keys import generator, key_of
 from mirdist.options.mate import FoldOptions

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from mirdist.data.study import Study
+from mirdist.data.study.two_classes import Study
 from mirdist.methods.crossval.folds import Fold
 from mirdist.store.schemas import METRICS
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mirdist.data.expression import Expression, open_expression
-from mirdist.data.matching import mirna_changes, mirna_study, open_mirna_and_targets
-from mirdist.data.study import Study, two_class_study
-from mirdist.data.targets import TargetMap, load_targets
+from mirdist.data.expression.opening import Expression, open_expression
+from mirdist.data.study.matching import mirna_changes, mirna_study, open_mirna_and_targets
+from mirdist.data.study.two_classes import Study, two_class_study
+from mirdist.data.targets.loading import TargetMap, load_targets
 from mirdist.errors import InputError
 from mirdist.kernels.forest import MAX_TRAINING_SAMPLES
 from mirdist.methods.crossval.folds import Protocol

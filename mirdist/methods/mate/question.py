@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from mirdist.data.study import Study
-from mirdist.data.targets import TargetMap
+from mirdist.data.study.two_classes import Study
+from mirdist.data.targets.loading import TargetMap
 from mirdist.methods.crossval.folds import Protocol
 from mirdist.methods.enrichment import GeneSets
 from mirdist.methods.keys import key_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirdist.data.study_columns import find_column, folded, levels_of
+from mirdist.data.study.columns import find_column, folded, levels_of
 from mirdist.errors import InputError, some
 from mirdist.methods.modules.linear import basis_of, group_means
 from mirdist.methods.modules.settings import SIDES

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mirdist.data.expression import Probes
+from mirdist.data.expression.opening import Probes
 from mirdist.methods.estimators import identity_of
 from mirdist.methods.modules.job import compute
 from mirdist.methods.modules.request import Request, read_request

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirdist.data.expression import Expression, open_expression
-from mirdist.data.matching import open_mirna_and_targets, target_rows
-from mirdist.data.study_columns import find_levels, folded, levels_of
-from mirdist.data.targets import TargetMap
+from mirdist.data.expression.opening import Expression, open_expression
+from mirdist.data.study.columns import find_levels, folded, levels_of
+from mirdist.data.study.matching import open_mirna_and_targets, target_rows
+from mirdist.data.targets.loading import TargetMap
 from mirdist.errors import InputError, some
 from mirdist.methods.enrichment import GeneSets, load_gene_sets
 from mirdist.methods.modules.clusterers import clusterer_of

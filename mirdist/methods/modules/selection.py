@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from mirdist.data.matching import target_rows
+from mirdist.data.study.matching import target_rows
 from mirdist.engine.stages import Job, Stage
 from mirdist.methods.matrix import Matrix
 from mirdist.methods.modules.layout import Layout

@@ -7,11 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirdist.data.covariates import covariate_matrix
-from mirdist.data.expression import Expression
-from mirdist.data.matching import mirna_sheet, pair_samples
-from mirdist.data.study import Design, shape_study
-from mirdist.data.study_columns import (
+from mirdist.data.expression.opening import Expression
+from mirdist.data.study.columns import (
     SAMPLE_ID,
     count_levels,
     find_column,
@@ -19,6 +16,9 @@ from mirdist.data.study_columns import (
     levels_of,
     list_levels,
 )
+from mirdist.data.study.covariates import covariate_matrix
+from mirdist.data.study.matching import mirna_sheet, pair_samples
+from mirdist.data.study.two_classes import Design, shape_study
 from mirdist.errors import InputError, some
 from mirdist.methods.modules.layout import Layout
 from mirdist.options.modules import ModulesOptions

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirdist.data.measurements import Measurements, counted
-from mirdist.data.single_samples import read_singly
-from mirdist.data.study_columns import derive_columns, select_rows
+from mirdist.data.expression.single_samples import read_singly
+from mirdist.data.formats.measurements import Measurements, counted
+from mirdist.data.study.columns import derive_columns, select_rows
 from mirdist.errors import InputError, some
 from mirdist.methods.predict.covariates import covariate_terms
 from mirdist.methods.predict.fitting import fit_of, probabilities

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from mirdist.data.covariates import covariate_matrix
-from mirdist.data.study_columns import find_column, folded, levels_of
+from mirdist.data.study.columns import find_column, folded, levels_of
+from mirdist.data.study.covariates import covariate_matrix
 from mirdist.errors import InputError, some
 
 

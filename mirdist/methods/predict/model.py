@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from mirdist.data.study import Study, levels_of
+from mirdist.data.study.two_classes import Study, levels_of
 from mirdist.engine.stages import Job, Stage
 from mirdist.errors import InputError
 from mirdist.methods.crossval.folds import Protocol

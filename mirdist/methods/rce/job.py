@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mirdist.data.study import Study
+from mirdist.data.study.two_classes import Study
 from mirdist.engine.stages import Job, Stage
 from mirdist.methods.crossval.folds import Protocol
 from mirdist.methods.crossval.gene_filter import filter_genes, p_values, welch

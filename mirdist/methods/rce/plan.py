@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from mirdist.data.expression import open_expression
-from mirdist.data.study import two_class_study
+from mirdist.data.expression.opening import open_expression
+from mirdist.data.study.two_classes import two_class_study
 from mirdist.errors import InputError
 from mirdist.methods.crossval.folds import Protocol
 from mirdist.methods.crossval.splits import FEWEST_SUBJECTS

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mirdist.data.files import is_url, shown, stem
+from mirdist.data.io.files import is_url, shown, stem
 from mirdist.errors import InputError, some
 from mirdist.methods.screen.catalog_file import read_yaml
 from mirdist.methods.screen.input_files import beside, names_a_file

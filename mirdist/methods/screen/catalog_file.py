@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from mirdist.data.files import read_text, shown
+from mirdist.data.io.files import read_text, shown
 from mirdist.errors import InputError
 
 _MERGE = "tag:yaml.org,2002:merge"

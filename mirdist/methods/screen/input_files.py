@@ -9,9 +9,9 @@ from typing import Any
 
 import fsspec
 
-from mirdist.data.files import checksum, is_url
-from mirdist.data.geo_downloads import accession
-from mirdist.data.target_databases import database_of
+from mirdist.data.formats.geo_downloads import accession
+from mirdist.data.io.files import checksum, is_url
+from mirdist.data.targets.databases import database_of
 from mirdist.engine.stages import Shared
 from mirdist.errors import InputError
 from mirdist.options.fields import Options, Spec

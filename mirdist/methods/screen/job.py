@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from mirdist.data.expression import PREPARATION_VERSION
+from mirdist.data.expression.opening import PREPARATION_VERSION
 from mirdist.engine.stages import Job, Shared, Stage
 from mirdist.engine.tasks import ClusterError
 from mirdist.methods.plan import Plan, carry_out

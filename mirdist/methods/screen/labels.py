@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from mirdist.data.contrast import NO_VALUES, TOO_FEW, Contrast, Skip, propose_contrast
-from mirdist.data.download import DownloadError
-from mirdist.data.expression import open_expression
-from mirdist.data.gene_ids import id_kind
-from mirdist.data.study_columns import derive_columns, is_among, levels_of, select_rows
+from mirdist.data.expression.opening import open_expression
+from mirdist.data.io.download import DownloadError
+from mirdist.data.names.gene_ids import id_kind
+from mirdist.data.study.columns import derive_columns, is_among, levels_of, select_rows
+from mirdist.data.study.contrast import NO_VALUES, TOO_FEW, Contrast, Skip, propose_contrast
 from mirdist.engine.stages import Job, Stage
 from mirdist.errors import InputError
 from mirdist.methods.crossval.splits import FEWEST_SUBJECTS

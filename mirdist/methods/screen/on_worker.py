@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from mirdist.data import ncbi
-from mirdist.data.download import url_key
-from mirdist.data.expression import Expression
-from mirdist.data.files import shown
-from mirdist.data.study import two_class_study
+from mirdist.data.expression.opening import Expression
+from mirdist.data.io import ncbi
+from mirdist.data.io.download import url_key
+from mirdist.data.io.files import shown
+from mirdist.data.study.two_classes import two_class_study
 from mirdist.engine.inline import run_inline
 from mirdist.engine.slots import cluster_slots
 from mirdist.engine.stages import Shared

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mirdist.data.expression import Expression
-from mirdist.data.mirna_spelling import PREFIXES
+from mirdist.data.expression.opening import Expression
+from mirdist.data.names.mirna_spelling import PREFIXES
 from mirdist.store.run import Run
 
 Row = dict[str, Any]

@@ -6,7 +6,7 @@ import logging
 import numpy as np
 import pandas as pd
 
-from mirdist.data.files import shown
+from mirdist.data.io.files import shown
 from mirdist.engine.driver import Engine
 from mirdist.methods.screen.catalog import Catalog, Entry
 from mirdist.methods.screen.input_files import InputFiles

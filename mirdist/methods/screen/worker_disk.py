@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from mirdist.data.cache_folder import DOWNLOADS, cache_root, passing_through
+from mirdist.data.io.cache_folder import DOWNLOADS, cache_root, passing_through
 
 KEPT_BYTES = 5 * 2**30
 SECONDS_IN_USE = 600

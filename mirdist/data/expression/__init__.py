@@ -1,0 +1,1 @@
+"""From a reader's measurements to a prepared Zarr store."""

@@ -1,0 +1,102 @@
+"""Log2 values of chosen genes, each sample prepared as if it were the only one in its file.
+
+Ordinary preparation looks across samples to tell the scale, filter counts and fill gaps. A
+prediction must not depend on what else was measured.
+"""
+
+import dataclasses
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirdist.data.expression import annotated
+from mirdist.data.expression.prepare import settle_species
+from mirdist.data.expression.row_names import name_rows
+from mirdist.data.expression.scale import detect_scale, to_log2
+from mirdist.data.expression.sources import locate, measure, sheet_of
+from mirdist.data.expression.zarr_store import load, read_store
+from mirdist.data.formats.measurements import Measurements, counted
+from mirdist.data.formats.sample_sheets import annotate
+from mirdist.data.names.gene_ids import id_kind
+from mirdist.errors import InputError
+from mirdist.options.shared import ReadOptions
+
+_LAST_POSSIBLE_CT = 50
+
+
+@dataclass(frozen=True)
+class SingleSamples:
+    found: Measurements  # the samples, in the file's order, and what is known of the file
+    values: np.ndarray  # samples x the genes asked for; NaN where there is no value
+    unreadable: dict[int, str]  # why a sample has no values
+
+
+def read_singly(source: Any, options: ReadOptions, genes: np.ndarray, scale: str) -> SingleSamples:
+    """`genes` are spelt, and `scale` is, as in the data that these samples are to be like."""
+    found, is_prepared = _measurements(source, options)
+    if found.no_values:
+        raise InputError(found.no_values)
+    if is_prepared:
+        options = options.replace(scale="log", platform=None)
+    if options.gene_names is None and (is_prepared or id_kind(genes) != "symbol"):
+        options = options.replace(gene_names="none")
+    settle_species(found, options)
+    named = name_rows(found, options, "gene")
+    place = {gene.upper(): at for at, gene in enumerate(genes)}
+    places = np.array([place.get(gene.upper(), -1) for gene in named.genes])[named.gene_index]
+    wanted = places >= 0
+
+    rows = np.full((len(found.samples), wanted.sum()), np.nan, np.float32)
+    unreadable, scales = {}, Counter[str]()
+    for sample, name in enumerate(found.samples.index):
+        column = found.values[named.rows, sample, None].astype(np.float32)
+        alone = dataclasses.replace(
+            found, name=repr(name), samples=found.samples.iloc[[sample]], steps=[], warnings=[]
+        )
+        try:
+            own_scale = _scale_of(column, alone, options.scale, scale)
+            enough = to_log2(column, own_scale, alone)[wanted]
+        except InputError as error:
+            unreadable[sample] = str(error)
+            continue
+        scales[own_scale] += 1
+        # A row with next to no reads says nothing of a gene that has a better one.
+        outdone = ~enough & np.isin(places[wanted], places[wanted][enough])
+        rows[sample] = np.where(outdone, np.nan, column[wanted, 0])
+    found.steps += [f"Read {counted(n, 'sample')} as {one} values." for one, n in scales.items()]
+    merged = pd.DataFrame(rows.T).groupby(places[wanted]).median().reindex(range(len(genes)))
+    return SingleSamples(found, merged.to_numpy(np.float32).T, unreadable)
+
+
+def _measurements(source: Any, options: ReadOptions) -> tuple[Measurements, bool]:
+    """The source's content, and whether mirdist has named it and brought it to log2 before."""
+    located = locate(source, options)
+    if located.store:
+        prepared = load(read_store(located.store, located.name))
+        found = Measurements(located.name, "store", prepared.samples, prepared.genes)
+        found.values = prepared.values
+        if (sheet := sheet_of(options)) is not None:
+            annotate(found, sheet, in_file_order=False)
+        info: dict[str, Any] | None = prepared.info
+    else:
+        found = measure(located, options)
+        info = None if located.data is None else annotated.recorded_info(located.data)
+    if info is not None:
+        found.species, found.platform = info["species"], info["platform"]
+    return found, info is not None
+
+
+def _scale_of(column: np.ndarray, alone: Measurements, stated: str, usual: str) -> str:
+    """The usual scale, unless the sample's own values rule it out."""
+    finite = column[np.isfinite(column)]
+    if not finite.size:
+        raise InputError(f"{alone.name} has no values.")
+    if stated != "auto":
+        return stated
+    if usual == "ct" and finite.min() > 0 and np.quantile(finite, 0.99) <= _LAST_POSSIBLE_CT:
+        return usual
+    detected = detect_scale(column, alone, is_array=usual != "counts")
+    return usual if usual == "counts" and detected == "linear" and finite.min() >= 0 else detected

@@ -1,0 +1,1 @@
+"""Readers of expression files and sample sheets, and GEO's services."""

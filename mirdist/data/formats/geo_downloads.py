@@ -1,0 +1,110 @@
+"""GEO's files, by accession."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from mirdist.data.formats.geo_files import geo_kind
+from mirdist.data.formats.soft import SoftFile
+from mirdist.data.io.download import DownloadError, base_url, cached, fetch
+from mirdist.data.io.streams import text_blocks
+from mirdist.errors import InputError, some
+
+_FOLDERS = {"GDS": "datasets", "GSE": "series", "GPL": "platforms"}
+_GENOMES = {"human": "GRCh38.p13", "mouse": "GRCm39"}
+_ANNOTATIONS = {"human": "Human.GRCh38.p13", "mouse": "Mouse.GRCm39"}
+
+
+def accession(source: Any) -> str | None:
+    """GDS507, GSE14520, GSE14520-GPL571 or GPL96 in upper case, unless a file has that name."""
+    form = r"\s*((GDS|GSE|GPL|GSM)\d{1,9}|GSE\d{1,9}-GPL\d{1,9})\s*"
+    if (
+        isinstance(source, str)
+        and re.fullmatch(form, source, re.I | re.A)
+        and not Path(source).is_file()
+    ):
+        return source.strip().upper()
+    return None
+
+
+def _folder(name: str) -> str:
+    bucket = re.sub(r"\d{1,3}$", "nnn", name)
+    return f"{base_url('GEO_FTP')}/{_FOLDERS[name[:3]]}/{bucket}/{name}"
+
+
+def _check_whole(path: Path) -> None:
+    if not geo_kind(path):
+        raise InputError("what came is not a GEO file")
+    file, tables = SoftFile(path), 0
+    while file.skip_lines():
+        file.skip_table()
+        tables += 1
+    if not tables:
+        raise InputError("the file ends before its table")
+
+
+def fetch_values(name: str, platform: str | None) -> Path:
+    """A DataSet's SOFT file, or a series' matrix for one of its platforms."""
+    if name.startswith(("GPL", "GSM")):
+        what = "a platform (give it as --platform)" if name[1] == "P" else "a single sample"
+        raise InputError(f"{name} is {what}. DATA must be a DataSet (GDS) or a series (GSE).")
+    if name.startswith("GDS"):
+        return fetch(f"{_folder(name)}/soft/{name}.soft.gz", "DATA", check=_check_whole)
+    series, _, own = name.partition("-")
+    files = matrix_files(series)
+    wanted = own or platform
+    if len(files) > 1 and wanted not in files:
+        raise InputError(
+            f"{series} has a matrix for each of {some(sorted(files))}. Pick one with --platform."
+        )
+    file = files.get(wanted or "") or next(iter(files.values()))
+    return fetch(f"{_folder(series)}/matrix/{file}", "DATA", check=_check_whole)
+
+
+def matrix_files(series: str) -> dict[str, str]:
+    """A series' matrix files by platform; "" if it has only one."""
+
+    def listed(page: Path) -> dict[str, str]:
+        link = rf"href=[\"']?(?:[^\"'>]*/)?({series}(?:-(GPL\d+))?_series_matrix\.txt\.gz)"
+        found = re.findall(link, "".join(text_blocks(page)))
+        if not found:
+            raise InputError("the page lists no matrix; it may be a CAPTCHA, or a private series")
+        return {platform: file for file, platform in found}
+
+    url = f"{_folder(series)}/matrix/"
+    return listed(fetch(url, "DATA", name=f"{series}.html", check=listed, html=True))
+
+
+def fetch_platform(name: str) -> Path:
+    """GEO's annotation of a platform, or the submitter's table if GEO has made none."""
+    submitted = f"{base_url('GEO_WEB')}/query/acc.cgi?targ=self&acc={name}&form=text&view=full"
+    if known := cached(submitted, f"{name}.soft"):
+        return known
+    try:
+        return fetch(f"{_folder(name)}/annot/{name}.annot.gz", "--platform", check=_check_whole)
+    except DownloadError as error:
+        # After any other failure, the other table would make the genes depend on the network.
+        if error.status != 404:
+            raise
+    return fetch(submitted, "--platform", name=f"{name}.soft", check=_check_whole)
+
+
+def _check_counts(path: Path) -> None:
+    if not next(text_blocks(path)).startswith("GeneID\t"):
+        raise InputError("what came is not NCBI's table")
+
+
+def fetch_counts(series: str, species: str | None) -> Path:
+    """The counts that NCBI makes from a series' reads."""
+    if species not in _GENOMES:
+        raise InputError(f"NCBI makes counts for human and mouse series only, and {series} is not.")
+    file = f"{series}_raw_counts_{_GENOMES[species]}_NCBI.tsv.gz"
+    query = f"type=rnaseq_counts&acc={series}&format=file&file={file}"
+    option = f"DATA, with --samples {series}"
+    return fetch(f"{base_url('GEO_WEB')}/download/?{query}", option, check=_check_counts)
+
+
+def fetch_count_genes(species: str) -> Path:
+    """The symbols of the genes in those counts."""
+    query = f"format=file&type=rnaseq_counts&file={_ANNOTATIONS[species]}.annot.tsv.gz"
+    return fetch(f"{base_url('GEO_WEB')}/download/?{query}", "--gene-names", check=_check_counts)

@@ -1,0 +1,192 @@
+"""A user's own table of expression, with genes in its rows or in its columns."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from mirdist.data.formats.measurements import Measurements, counted, sample_frame
+from mirdist.data.formats.sample_sheets import loose_id
+from mirdist.data.io.grids import Grid
+from mirdist.data.io.layout import heading_key
+from mirdist.data.io.numbers import GAPS, is_text, read_numbers
+from mirdist.data.names.gene_ids import familiar_symbols, id_kind
+from mirdist.errors import InputError, some
+
+_GENE_ID = re.compile(
+    r"(gene|probe|probeset|feature|transcript|tracking|mirna|entrez|entrezgene|ensembl|ensemblgene|"
+    r"hgnc|ncbigene)s?(id|name|symbol)?|idref|symbol"
+)
+_SAMPLE_ID = re.compile(r"(sample|patient|subject|donor|library|cellline)s?(id|name)?|barcode|gsm")
+# Columns of numbers that are not samples, as featureCounts, DESeq2, limma and BeadStudio add them.
+_ABOUT_GENES = re.compile(
+    r"(gene|effective|transcript|exon)?(length|start|end|stop|width)|chr|chrom|chromosome|strand|"
+    r"basemean|mean|average|median|sum|total|sd|aveexpr|logcpm|log2?(fc|foldchange)|foldchange|"
+    r"lfcse|stat|pval(ue)?|padj|adjpval|fdr|qval(ue)?|.*detection(pval(ue)?)?\d*|gc|gccontent"
+)
+_CLASS_ROWS = ("class", "label", "group", "condition", "status", "outcome", "batch")
+_ABOUT_SAMPLES = re.compile(
+    r"class|label|group|condition|status|outcome|target|batch|age|sex|gender|time|timepoint|day|"
+    r"dose|stage|grade|replicate|treatment|diagnosis|disease|response|survival|bmi|rin|pair|y|"
+    + _SAMPLE_ID.pattern
+)
+
+
+def read_matrix(grid: Grid, kind: str, known_samples: Collection[str] = ()) -> Measurements:
+    """`known_samples` holds the loose ids of a sample sheet's cells, if there is a sheet."""
+    if not grid.preview or len(grid.header) < 2:
+        raise InputError(
+            f"{grid.name} holds no table of values: it has {counted(len(grid.header), 'column')} "
+            f"({some(grid.header, 3)}) and {'some' if grid.preview else 'no'} rows. It needs a "
+            "header with the samples' names, then a row for each gene."
+        )
+    skip = _leading_text_rows(grid)
+    cells = list(zip(*grid.preview[skip:], strict=True))
+    keys = list(map(heading_key, grid.header))
+    labels = [
+        at
+        for at, key in enumerate(keys)
+        if is_text(cells[at][:200]) or _GENE_ID.fullmatch(key) or not key
+    ]
+    if 0 not in labels and _first_column_names_rows(keys, cells[0], labels, known_samples):
+        labels.insert(0, 0)
+    if len(labels) == len(keys):
+        raise InputError(
+            f"{grid.name} holds no columns of numbers, so it is not an expression table. Its "
+            f"columns are {some(grid.header)}. A sample sheet goes to --samples."
+        )
+    unnamed = [at for at in labels[1:] if not keys[at] and not is_text(cells[at])]
+    if stray := [at for at in unnamed if any(cells[at]) and at > 1]:
+        raise InputError(f"Column {stray[0] + 1} of {grid.name} has values but no name. Name it.")
+    across = _genes_run_across(grid, labels, cells, known_samples)
+    about = _ABOUT_SAMPLES if across else _ABOUT_GENES
+    labels = sorted({*labels, *(at for at, key in enumerate(keys) if about.fullmatch(key))})
+    if not across:
+        _check_not_long(grid, labels, cells)
+        # A column that the sheet lists is a sample, whatever it is called and whatever it holds.
+        labels = [at for at in labels if not at or loose_id(grid.header[at]) not in known_samples]
+    numeric = sorted(set(range(len(keys))) - set(labels))
+    if not numeric:
+        raise InputError(
+            f"{grid.name} has no column of a sample, only {some(grid.header)}. "
+            "Give the values of each sample, not the results of a test."
+        )
+    leading = {row[0]: [row[at] for at in numeric] for row in grid.preview[:skip]}
+    text, values = read_numbers(grid, numeric, skip)
+    names = [grid.header[at] for at in numeric]
+    ids, notes = _split_ids(grid, text, _SAMPLE_ID if across else _GENE_ID, across)
+    if across:
+        samples = sample_frame(ids, {name: column.tolist() for name, column in notes.items()})
+        found = Measurements(grid.name, kind, samples, np.array(names, object), values.T)
+        found.annotation = pd.DataFrame(leading, dtype=object)
+        found.steps.append("Read each row as a sample and each column as a gene.")
+        return found
+    if loose_id(names[0]) not in known_samples:
+        _check_has_header(grid, names)
+    found = Measurements(grid.name, kind, sample_frame(names, leading), ids, values, notes)
+    if len(notes.columns):
+        found.steps.append(f"Took {some(notes.columns)} as annotation, not as samples.")
+    return found
+
+
+def _leading_text_rows(grid: Grid) -> int:
+    """Rows under the header that describe the columns, such as one of classes."""
+    for index, row in enumerate(grid.preview[:-1]):
+        named = index < 20 and heading_key(row[0]) in _CLASS_ROWS
+        worded = row[0] and is_text(row[1:]) and is_text(row[-1:]) and is_text(row[-2:-1])
+        if not (named or worded):
+            return index if not is_text(row[-1:]) else 0
+    return 0
+
+
+def _first_column_names_rows(
+    keys: list[str], cells: Sequence[str], labels: list[int], known_samples: Collection[str]
+) -> bool:
+    """Whether a first column of numbers holds ids, such as Entrez's, and not values."""
+    if keys[0] in ("id", "name", "x", "v1", "unnamed0", "index", "rownames"):
+        return True
+    if _SAMPLE_ID.fullmatch(keys[0]):
+        return True
+    present = [cell for cell in cells if cell.lower() not in GAPS]
+    whole = all(cell.removesuffix(".0").isdigit() for cell in present)
+    like_the_next = re.sub(r"\d", "", keys[0]) == re.sub(r"\d", "", keys[1])
+    is_values = like_the_next or keys[0] in map(heading_key, known_samples)
+    named_elsewhere = any(keys[at] for at in labels) and 1 not in labels
+    distinct = len(set(present)) > 0.9 * len(present)
+    return whole and distinct and not (is_values or named_elsewhere)
+
+
+def _gene_likeness(ids: Sequence[str]) -> int:
+    if sum(one.upper().startswith(("GSM", "SRR", "ERR", "TCGA")) for one in ids) > len(ids) / 2:
+        return -1
+    named = id_kind(ids) not in ("symbol", "entrez") or len(familiar_symbols(ids)) > 0
+    return int(named)
+
+
+def _genes_run_across(
+    grid: Grid, labels: list[int], cells: list[tuple[str, ...]], known_samples: Collection[str]
+) -> bool:
+    skipped = set(labels)
+    headings = [heading for at, heading in enumerate(grid.header) if at not in skipped]
+
+    def share_known(ids: Sequence[str]) -> float:
+        return sum(loose_id(one) in known_samples for one in ids) / len(ids)
+
+    if known_samples:
+        down = max((share_known(cells[at][:200]) for at in labels[:5]), default=0)
+        along = share_known(headings)
+        if max(down, along) > 0.3:
+            return down > along
+    corners = [heading_key(grid.header[at]) for at in labels]
+    if any(map(_GENE_ID.fullmatch, corners)) and _gene_likeness(cells[labels[0]]) >= 0:
+        return False
+    down = max((_gene_likeness(cells[at]) for at in labels[:5]), default=0)
+    if (along := _gene_likeness(headings)) != down:
+        return along > down
+    return any(map(_SAMPLE_ID.fullmatch, corners)) or len(headings) > 5000
+
+
+def _split_ids(
+    grid: Grid, text: pd.DataFrame, named: re.Pattern[str], across: bool
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """The column that names the rows, and the other columns of text."""
+    text = text.loc[:, (text != "").any()]
+    row_numbers = [np.arange(start, start + len(text)).astype(str).tolist() for start in (0, 1)]
+    about = _ABOUT_SAMPLES if across else _ABOUT_GENES
+    keys = {at: heading_key(grid.header[at]) for at in text}
+    usable = [at for at, key in keys.items() if named.fullmatch(key) or not about.fullmatch(key)]
+    if across:
+        distinct = [at for at in usable if text[at].is_unique]
+        usable = distinct or [at for at in usable if named.fullmatch(keys[at])]
+    usable.sort(key=lambda at: text[at].tolist() in row_numbers)
+    if usable:
+        ids = text.pop(usable[0]).to_numpy(object)
+    elif across:
+        ids = np.array([f"S{number:0{len(str(len(text)))}}" for number in range(1, len(text) + 1)])
+    else:
+        raise InputError(
+            f"{grid.name} has no column that names the genes: its first is {grid.header[0]!r}. "
+            "Put the genes' symbols or ids in the first column."
+        )
+    notes = text.set_axis([grid.header[at] for at in text], axis=1)
+    return ids, notes.loc[:, (notes.columns != "") & ~notes.columns.duplicated()]
+
+
+def _check_has_header(grid: Grid, names: list[str]) -> None:
+    corner = heading_key(grid.header[0])
+    heading = re.fullmatch(r"|x|\D*(gene|symbol|probe|mirna|id|name)\D*", corner)
+    if grid.separator and not heading and not is_text(names):
+        raise InputError(
+            f"{grid.name} has no header: its first row holds values ({some(grid.header, 3)}). "
+            "Add a first row with the samples' names."
+        )
+
+
+def _check_not_long(grid: Grid, labels: list[int], cells: list[tuple[str, ...]]) -> None:
+    named = [at for at in labels if _SAMPLE_ID.fullmatch(heading_key(grid.header[at]))]
+    if named and len(labels) > 1 and len(cells) - len(labels) <= 2:
+        raise InputError(
+            f"{grid.name} has a row for each gene and sample (column {grid.header[named[0]]!r}). "
+            "Reshape it to a row for each gene and a column for each sample."
+        )

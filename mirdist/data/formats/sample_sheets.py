@@ -1,0 +1,167 @@
+"""Sample sheets, and how their rows are matched to the samples of a table."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from mirdist.data.formats.geo_files import geo_kind, read_geo_samples
+from mirdist.data.formats.gsea import is_cls, read_cls
+from mirdist.data.formats.measurements import Measurements, counted
+from mirdist.data.io.files import local_file
+from mirdist.data.io.grids import with_named_ids
+from mirdist.data.io.layout import heading_key
+from mirdist.data.io.tables import grid_of, text_frame
+from mirdist.errors import InputError, some
+
+_MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "<NA>"]
+_MISSING += ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!"]
+_ID_HEADING = re.compile(r"(sample|library)?s?(id|name)?|geoaccession|gsm|run")
+_FILE_NAME = re.compile(r".*/(?=[^/]*\.(bam|cel))|(\.(sorted|bam|cel|gz|txt|fastq))+$")
+_IN_ORDER = "labels in column order"
+
+
+def loose_id(name: str) -> str:
+    """A sample's name as it survives R's make.names, a change of case or a file's ending."""
+    name = re.sub(r"^x(?=\d)", "", _FILE_NAME.sub("", name.casefold()))
+    name = re.sub(r"^(gsm\d+)[\W_].*", r"\1", name)
+    return re.sub(r"[\W_]+", "_", name).strip("_")
+
+
+def read_sheet(source: Any) -> pd.DataFrame:
+    """Every column of a sheet as text, its ids among them."""
+    if isinstance(source, pd.Series):
+        source = source.to_frame(source.name or "class")
+    if isinstance(source, pd.DataFrame):
+        source = with_named_ids(source)
+    else:
+        source = local_file(source, "--samples")
+        if geo_kind(source):
+            found = read_geo_samples(source)
+            sheet = found.samples.rename_axis("geo_accession").reset_index()
+            sheet.attrs["species"] = found.species
+            return sheet
+        if is_cls(source):
+            return pd.DataFrame({_IN_ORDER: read_cls(source)}, dtype=object)
+    grid = grid_of(source)
+    sheet = text_frame(grid)
+    sheet.attrs["above"] = grid.titles[-1] if grid.titles else []
+    if sheet.empty:
+        raise InputError(f"The sample sheet {grid.name} has no rows. It needs one for each sample.")
+    keys = Counter(heading.casefold() for heading in grid.header if heading)
+    for heading in (key for key, count in keys.items() if count > 1):
+        twins = [at for at, name in enumerate(grid.header) if name.casefold() == heading]
+        if any(len({row[at] for at in twins}) > 1 for row in grid.preview):
+            raise InputError(f"The sample sheet has two columns named {heading!r}. Rename one.")
+    return sheet
+
+
+def known_samples(sheet: pd.DataFrame | None) -> set[str]:
+    """Whatever in the sheet could be a sample's name."""
+    if sheet is None or _IN_ORDER in sheet:
+        return set()
+    distinct = [column for _, column in sheet.items() if column.nunique() > len(sheet) / 2]
+    return {loose_id(cell) for column in distinct for cell in column} - {""}
+
+
+def _partners(ids: Sequence[str], names: Sequence[str]) -> list[int]:
+    """For each name, the index of the id that it spells, or -1."""
+    exact = {one: index for index, one in enumerate(ids)}
+    spelled = set(names)
+    rest = [(loose_id(one), index) for index, one in enumerate(ids) if one not in spelled]
+    counts = Counter(key for key, _ in rest)
+    loose = {key: index for key, index in rest if key and counts[key] == 1}
+    return [exact[name] if name in exact else loose.get(loose_id(name), -1) for name in names]
+
+
+def annotate(found: Measurements, sheet: pd.DataFrame, in_file_order: bool = True) -> None:
+    """Add the sheet's columns to the samples, in place of any that have the same name."""
+    ids = found.samples.index.tolist()
+    found.species = found.species or sheet.attrs.get("species")
+    if _IN_ORDER in sheet:
+        if not in_file_order:
+            raise InputError(
+                f"A CLS file lists classes in the order of the original file, and the samples of "
+                f"{found.name} have since been sorted. Give it together with that file."
+            )
+        if len(sheet) != len(ids):
+            raise InputError(
+                f"The CLS file has {counted(len(sheet), 'label')}, but {found.name} has "
+                f"{counted(len(ids), 'sample')}. Give the CLS file that belongs to it."
+            )
+        matched = sheet.set_axis(["class"], axis=1).set_axis(found.samples.index)
+    else:
+        matched = _matched(found, _with_header(sheet, ids))
+    replaced = {column.casefold() for column in matched}
+    own = [column for column in found.samples if column.casefold() not in replaced]
+    found.samples = pd.concat([matched, found.samples[own]], axis=1)
+
+
+def _with_header(sheet: pd.DataFrame, ids: list[str]) -> pd.DataFrame:
+    """Mend a sheet whose header row holds sample names."""
+    partners = _partners(ids, list(sheet.columns))
+    if sum(at >= 0 for at in partners) > max(1, len(partners) / 2):
+        turned = sheet.set_index(sheet.columns[0]).T
+        return turned.loc[:, ~turned.columns.duplicated()].rename_axis("").reset_index()
+    first = sheet.columns[0]
+    if partners[0] < 0 or first in sheet[first].tolist():
+        return sheet
+    above = sheet.attrs.get("above", [])
+    if not len(above) == len(set(above) - {""}) == len(partners) - 1:
+        raise InputError(
+            f"The sample sheet has no header: its first row is the sample {first!r}. "
+            "Add a first row that names the columns, such as sample and class."
+        )
+    return pd.DataFrame([list(sheet.columns), *sheet.to_numpy().tolist()], columns=["", *above])
+
+
+def _one_spelling(column: pd.Series) -> pd.Series:
+    """Levels that differ only by a final period or full-width letters take the commonest form."""
+    keys = {cell: unicodedata.normalize("NFKC", cell).removesuffix(".") for cell in set(column)}
+    counts = Counter(column)
+    usual = {keys[cell]: cell for cell in sorted(counts, key=lambda cell: (counts[cell], cell))}
+    return column.map({cell: usual[key] if key else "" for cell, key in keys.items()})
+
+
+def _matched(found: Measurements, sheet: pd.DataFrame) -> pd.DataFrame:
+    ids = found.samples.index.tolist()
+    # GEO's own files name a sample by its accession, and submitters' sheets by its title.
+    titles = found.samples.get("title")
+    namings = [ids] + ([titles.tolist()] if titles is not None and titles.is_unique else [])
+    tries = [(one, _partners(names, sheet[one].tolist())) for names in namings for one in sheet]
+
+    def fit(tried: tuple[str, list[int]]) -> tuple[int, bool]:
+        key = heading_key(tried[0])
+        return len(set(tried[1]) - {-1}), bool(key and _ID_HEADING.fullmatch(key))
+
+    column, partners = best = max(tries, key=fit)
+    if fit(best)[0] < min(len(ids), len(sheet)) / 2:
+        raise InputError(
+            f"The sample names do not match: {found.name} has {some(ids, 4)}, and the sample "
+            f"sheet has {some(sheet[column], 4)} ({fit(best)[0]} in common). "
+            "Use the same names in both."
+        )
+    rows = sheet.drop(columns=[column, ""], errors="ignore").set_axis(partners)
+    rows = rows.mask(rows.isin(_MISSING), "")[rows.index >= 0]
+    rows = rows.apply(_one_spelling) if len(rows.columns) else rows
+    rows = rows[~rows.assign(**{"": rows.index}).duplicated()]
+    if rows.index.has_duplicates:
+        twice = [ids[at] for at in rows.index[rows.index.duplicated()].unique()]
+        raise InputError(
+            f"The sample sheet has rows that disagree for {some(twice)}. Keep one for each sample."
+        )
+    unlisted = sorted(ids[at] for at in set(range(len(ids))) - set(partners))
+    unused = sorted(name for name, at in zip(sheet[column], partners, strict=True) if at < 0)
+    if unlisted:
+        found.warnings.append(
+            f"The sample sheet lacks {counted(len(unlisted), 'sample')} of {found.name} "
+            f"({some(unlisted, 4)})" + f", and has {some(unused, 4)} instead" * bool(unused) + "."
+        )
+    elif unused:
+        found.steps.append(
+            f"Found no values for {counted(len(unused), 'row')} of the sheet ({some(unused, 4)})."
+        )
+    return rows.reindex(range(len(ids)), fill_value="").set_axis(found.samples.index)

@@ -1,0 +1,1 @@
+"""Bytes and cells: local and remote files, archives, and tables in any notation."""

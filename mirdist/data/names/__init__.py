@@ -1,0 +1,1 @@
+"""Gene ids and miRNA names, brought to their current spelling."""

@@ -1,0 +1,137 @@
+"""Ids and old symbols to current symbols, for expression and targets alike."""
+
+import functools
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirdist.data.io.download import base_url, fetch
+from mirdist.data.io.files import checksum, local_file
+from mirdist.data.io.tables import find_column, grid_of, text_frame
+from mirdist.data.names.gene_ids import species_of_symbols, undated
+from mirdist.errors import InputError, some
+from mirdist.options.shared import NameOptions
+
+# Headings in the tables of HGNC, NCBI, MGI and BioMart.
+SYMBOL_HEADINGS = (
+    *("symbol", "approved symbol", "gene symbol", "gene symbols", "hgnc symbol", "mgi symbol"),
+    *("marker symbol", "symb", "external gene name", "gene name"),
+)
+ENTREZ_HEADINGS = (
+    *("entrez id", "entrez gene id", "ncbi gene id", "entrez gene", "entrez", "entr", "gene id"),
+)
+ENSEMBL_HEADINGS = ("ensembl gene id", "ensembl id", "ensembl", "ensg", "gene stable id")
+REFSEQ_HEADINGS = ("refseq accession", "refseq ids", "refseq", "refseq mrna", "refseq mrna id")
+_OTHER_NAMES = {  # from the least to the most trusted
+    "alias": ("alias symbol", "alias symbols", "synonyms", "synonym1", "gene synonym"),
+    "previous": ("prev symbol", "previous symbols", "previous symbol", "synonym2"),
+    "mane": ("mane select",),
+    "transcript": ("transcript stable id", "ensembl transcript id"),
+    "refseq": REFSEQ_HEADINGS,
+    "ensembl": ENSEMBL_HEADINGS,
+    "entrez": ENTREZ_HEADINGS,
+    "hgnc": ("hgnc id", "hgnc"),
+}
+_VERSIONED = re.compile(r"(ENS[A-Z]*\d+|[NX][MR]_\d+)(?:\.\d+|_AT)|(\d+)\.0")
+
+
+def _key(name: str) -> str:
+    name = name.strip().upper()
+    match = _VERSIONED.fullmatch(name)
+    return (match[1] or match[2]) if match else name
+
+
+@dataclass(frozen=True)
+class GeneNames:
+    """A table of names. One that could mean several genes is not in `symbols`."""
+
+    symbols: dict[str, str]
+    species: str | None
+    checksum: str
+
+    def lookup(self, names: Iterable[str]) -> np.ndarray:
+        """The current symbol of each id or symbol, or "" for one that is unknown."""
+        return np.array([self.symbols.get(_key(name), "") for name in names], object)
+
+
+def current_symbols(names: Iterable[str], table: GeneNames | None) -> np.ndarray:
+    """Bring ids, old symbols and Excel dates to current symbols. Unknown names stay as they are."""
+    codes, distinct = pd.factorize(np.array(list(names), object))
+    current = np.array([undated(name) or name for name in distinct], object)
+    if table is not None:
+        found = table.lookup(current)
+        current = np.where(found != "", found, current)
+    return current[codes]
+
+
+def keeps_ids(source: Any) -> bool:
+    return isinstance(source, str) and source.strip().lower() == "none"
+
+
+def gene_names_for(options: NameOptions, info: Mapping[str, Any]) -> GeneNames | None:
+    """The table that named the genes of the expression data with this `info`, if one did."""
+    if keeps_ids(options.gene_names):
+        return None
+    if options.gene_names is None and info.get("gene_names") != "hgnc":
+        return None
+    table = load_gene_names(options.gene_names)
+    return table if suits(table, info.get("species")) else None
+
+
+def suits(table: GeneNames, species: str | None) -> bool:
+    return None in (table.species, species) or table.species == species
+
+
+def gene_names_file(source: Any = None) -> Path:
+    """The file of --gene-names; HGNC's complete set for None or "hgnc"."""
+    if source is None or (isinstance(source, str) and source.strip().lower() == "hgnc"):
+        return fetch(f"{base_url('HGNC')}/hgnc_complete_set.txt", "--gene-names", check=_read)
+    return local_file(source, "--gene-names")
+
+
+def load_gene_names(source: Any = None) -> GeneNames:
+    """Read a table of gene names: a file, a DataFrame, or HGNC's, which is downloaded."""
+    if isinstance(source, pd.DataFrame):
+        return _read(source)
+    path = gene_names_file(source)
+    return _read_once(path, checksum(path))
+
+
+@functools.lru_cache(maxsize=2)
+def _read_once(path: Path, digest: str) -> GeneNames:
+    return _read(path, digest)
+
+
+def _read(source: Any, digest: str = "") -> GeneNames:
+    grid = grid_of(source)
+    symbol = find_column(grid.header, *SYMBOL_HEADINGS)
+    others = [find_column(grid.header, *headings) for headings in _OTHER_NAMES.values()]
+    if symbol is None or not any(others):
+        raise InputError(
+            f"{grid.name} is not a table of gene names: it needs a symbol column and one of ids "
+            f"or former symbols, but has {some(grid.header)}. Give HGNC's hgnc_complete_set.txt "
+            "as --gene-names."
+        )
+    status = find_column(grid.header, "status")
+    wanted = {grid.header.index(heading) for heading in (symbol, status, *others) if heading}
+    table = text_frame(grid, sorted(wanted))
+    table = table[~table[symbol].isin(["", "NA", "-"])]
+    if status:
+        table = table[~table[status].str.contains("withdrawn", case=False)]
+    approved = table[symbol].tolist()
+    symbols: dict[str, str] = {}
+    for heading in filter(None, [*others, symbol]):
+        meanings: dict[str, str] = {}
+        for cell, gene in set(zip(table[heading].tolist(), approved, strict=True)):
+            for key in map(_key, cell.replace(",", "|").split("|")):
+                meanings[key] = gene if meanings.get(key, gene) == gene else ""
+        if heading in others[:2]:  # a number is an Entrez id, whatever it was once an alias of
+            meanings = {key: gene for key, gene in meanings.items() if not key.isdigit()}
+        symbols |= meanings
+    known = {key: gene for key, gene in symbols.items() if gene and key not in ("", "NA", "-")}
+    return GeneNames(known, "human" if others[-1] else species_of_symbols(approved), digest)

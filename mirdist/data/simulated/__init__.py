@@ -1,0 +1,1 @@
+"""Made-up studies whose answers are known."""

@@ -1,0 +1,1 @@
+"""From sample annotations to classes, subjects and covariates."""

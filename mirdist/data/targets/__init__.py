@@ -1,0 +1,1 @@
+"""Target files and databases, matched to the measured genes."""

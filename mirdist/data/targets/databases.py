@@ -1,0 +1,83 @@
+"""Target databases by name: where each release is, and its file in the cache."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mirdist.data.io.download import base_url, fetch, shown
+from mirdist.data.io.files import checksum, local_file
+from mirdist.data.names.mirna_spelling import PREFIXES
+from mirdist.data.targets.columns import target_columns
+from mirdist.errors import InputError
+
+DEFAULT_TARGETS = "mirtarbase"
+RELEASES = {"mirtarbase": ("10.0", "9.0", "7.0", "6.1"), "targetscan": ("8.0",), "mirdb": ("6.0",)}
+_NAME = re.compile(rf"({'|'.join(RELEASES)})(?::\s*v?(.*))?")
+
+
+@dataclass(frozen=True)
+class Source:
+    """One value of --targets."""
+
+    name: str
+    content: Any  # a local path, a DataFrame or a dict
+    release: str | None = None
+    url: str | None = None
+
+    def record(self) -> dict[str, Any]:
+        digest = checksum(self.content) if isinstance(self.content, Path) else None
+        return {"name": self.name, "release": self.release, "checksum": digest, "url": self.url}
+
+
+def database_of(given: Any) -> tuple[str, str] | None:
+    """The database and release that a value of --targets names, unless a file has that name."""
+    match = _NAME.fullmatch(given.strip().lower()) if isinstance(given, str) else None
+    if match is None or os.path.isfile(given):  # noqa: PTH113
+        return None
+    database, release = match[1], match[2] or RELEASES[match[1]][0]
+    release += ".0" * release.isdigit()
+    if release not in RELEASES[database]:
+        raise InputError(
+            f"--targets: no release {release!r} of {database} is known. Choose from "
+            f"{', '.join(RELEASES[database])}, or give the release's file."
+        )
+    return database, release
+
+
+def open_source(given: Any, species: str | None, evidence: str) -> Source:
+    if isinstance(given, pd.DataFrame | dict):
+        return Source(f"the {type(given).__name__} of targets", given)
+    if (named := database_of(given)) is None:
+        path = local_file(given, "--targets")
+        stated = re.search(r"(?<![\d.])v?(\d{1,2}\.\d(?:\.\d)?)(?!\d)", path.name)
+        return Source(path.name, path, stated[1] if stated else None)
+    database, release = named
+    if database == "mirtarbase":
+        url = _mirtarbase_url(release, species, evidence)
+    elif database == "targetscan":
+        url = targetscan_url("Predicted_Targets_Info.default_predictions", species)
+    else:
+        url = f"{base_url('MIRDB')}/miRDB_v{release}_prediction_result.txt.gz"
+    path = fetch(url, "--targets FILE", check=lambda path: target_columns(path, path.name))
+    return Source(f"{database}:{release}", path, release, shown(url))
+
+
+def targetscan_url(table: str, species: str | None) -> str:
+    folder = "mmu_80" if species == "mouse" else "vert_80"
+    return f"{base_url('TARGETSCAN')}/{folder}/{folder}_data_download/{table}.txt.zip"
+
+
+def _mirtarbase_url(release: str, species: str | None, evidence: str) -> str:
+    prefix = PREFIXES.get(species or "human", "miRTarBase")
+    if release == "10.0":
+        file = f"{prefix}_MTI.csv" if evidence == "all" else "miRTarBase_SE_WR.csv"
+        return f"{base_url('MIRTARBASE')}/miRTarBase_2025/cache/download/10.0/{file}"
+    if release == "9.0":
+        base = base_url("MIRTARBASE", "https://mirtarbase.cuhk.edu.cn/~miRTarBase")
+        return f"{base}/miRTarBase_2022/cache/download/9.0/{prefix}_MTI.xlsx"
+    base = base_url("MIRTARBASE", "http://mirtarbase.mbc.nctu.edu.tw")
+    return f"{base}/cache/download/{release}/miRTarBase_MTI.xlsx"

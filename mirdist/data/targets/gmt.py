@@ -1,0 +1,70 @@
+"""GMT files: one gene set a line, as its name, a description and its genes."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from mirdist.data.io.files import checksum, file_kind, local_file, read_text
+from mirdist.data.io.grids import cell_text
+from mirdist.data.io.layout import find_separator, split_rows
+from mirdist.data.io.streams import first_bytes
+from mirdist.data.targets.pairs import Pairs
+from mirdist.errors import InputError
+
+_LINES_LOOKED_AT = 20
+
+
+def is_gmt(path: Path) -> bool:
+    """By its name, or by lines of many lengths that have a link or nothing in second place."""
+    if file_kind(path) != "text":
+        return False
+    if re.search(r"\.gmt(\.|$)", path.name, re.IGNORECASE):
+        return True
+    rows = [line.rstrip().split(b"\t") for line in first_bytes(path).splitlines() if line.strip()]
+    rows = rows[:_LINES_LOOKED_AT]
+    described = (len(row) > 2 and re.match(rb"https?:|(na)?$", row[1], re.I) for row in rows)
+    return all(described) and len({len(row) for row in rows}) > 1
+
+
+def read_gmt(path: Path) -> Pairs:
+    text = read_text(path)
+    separator = "\t" if "\t" in text else find_separator(text)
+    names, genes = [], []
+    for line in re.split(r"[\r\n]+", text):
+        cells = line.split("\t") if separator == "\t" else next(split_rows([line], separator), [])
+        if len(cells) > 2 and not line.startswith("#"):
+            # Enrichr may write a weight after each gene: TP53,1.0
+            members = [cell.partition(",")[0].strip(' "') for cell in cells[2:]]
+            names += [cells[0].strip(' "')] * len(members)
+            genes += members
+    pairs = Pairs.of(names, genes)
+    if not len(pairs):
+        raise InputError(
+            f"{path.name} holds no gene set. Each line of a GMT file has a name, a description "
+            "and genes, separated by tabs."
+        )
+    return pairs
+
+
+def pairs_of_dict(targets: Mapping[Any, Any]) -> Pairs:
+    mirnas, genes = [], []
+    for mirna, listed in targets.items():
+        several = isinstance(listed, Iterable) and not isinstance(listed, str)
+        cells = [cell_text(gene).strip() for gene in (listed if several else [listed])]
+        mirnas += [cell_text(mirna).strip()] * len(cells)
+        genes += cells
+    return Pairs.of(mirnas, genes)
+
+
+def read_gene_sets(source: Any) -> tuple[Pairs, dict[str, Any]]:
+    """The value of --gene-sets, and its name and checksum."""
+    if isinstance(source, Mapping):
+        return pairs_of_dict(source), {"name": "a dict", "checksum": None}
+    path = local_file(source, "--gene-sets")
+    if not is_gmt(path):
+        raise InputError(
+            f"--gene-sets: {path.name} does not look like a GMT file. If each of its lines has a "
+            "name, a description and genes, end its name in .gmt."
+        )
+    return read_gmt(path), {"name": path.name, "checksum": checksum(path)}
