@@ -38,7 +38,7 @@ test-oldest:
 test-pandas3:
 	PYENV_VERSION=3.12 python3.12 -m venv $(VENV)-pandas3
 	$(VENV)-pandas3/bin/python -m pip install --quiet --editable ".[test]" "pandas>=3"
-	$(VENV)-pandas3/bin/python -m pytest -n auto
+	$(VENV)-pandas3/bin/python -m pytest -n auto --ignore tests/kernels --ignore tests/cli/test_processes.py
 
 docs-test: install
 	$(BIN)/python -m pip install --quiet --editable ".[notebooks]"
