@@ -4,7 +4,7 @@ import io
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from mirdist.reporting.output import write_file, xml_safe
 LIST_SEPARATOR = ", "
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _ROWS_A_SHEET, _CHARACTERS_A_CELL = 1_048_575, 32_767  # Excel's limits, less the header
+_BOOLEANS, _NUMBERS = (bool, np.bool_), (float, int, np.number)
 _CUT = " [cut at Excel's limit; the CSV export is whole]"
 
 
@@ -51,47 +52,42 @@ def _joined(value: Any) -> Any:
 
 def workbook_bytes(tables: Mapping[str, pd.DataFrame]) -> bytes:
     """One sheet a table. A table that is too long for a sheet goes on in `NAME 2`."""
-    from openpyxl import Workbook
+    from xlsxwriter import Workbook
 
-    book = Workbook(write_only=True)
-    book.properties.creator = "mirdist"
-    for name, frame in tables.items():
-        for part, first in enumerate(range(0, max(len(frame), 1), _ROWS_A_SHEET), 1):
-            sheet = book.create_sheet(name if part == 1 else f"{name} {part}")
-            _fill(sheet, flattened(frame.iloc[first : first + _ROWS_A_SHEET]))
     content = io.BytesIO()
-    book.save(content)
+    with Workbook(content, {"constant_memory": True}) as book:
+        book.set_properties({"author": "mirdist"})
+        # The text format keeps MARCH1 from becoming a date when its cell is edited.
+        plain, bold = (book.add_format({"num_format": "@", "bold": on}) for on in (False, True))
+        for name, frame in tables.items():
+            for part, first in enumerate(range(0, max(len(frame), 1), _ROWS_A_SHEET), 1):
+                sheet = book.add_worksheet(name if part == 1 else f"{name} {part}")
+                _fill(sheet, flattened(frame.iloc[first : first + _ROWS_A_SHEET]), plain, bold)
     return content.getvalue()
 
 
-def _fill(sheet: Any, frame: pd.DataFrame) -> None:
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.styles import Font
-    from openpyxl.utils import get_column_letter
+def _fill(sheet: Any, frame: pd.DataFrame, plain: Any, bold: Any) -> None:
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, len(frame), frame.shape[1] - 1)
+    for column, (name, cells) in enumerate(frame.items()):
+        texts = [value for value in cells.head(200) if isinstance(value, str)]
+        sheet.set_column(column, column, max(min(max(map(len, [name, *texts])), 80) + 4, 12))
+        _write_text(sheet, 0, column, name, bold)
+    for row, values in enumerate(frame.itertuples(index=False, name=None), 1):
+        for column, value in enumerate(values):
+            if isinstance(value, _BOOLEANS):
+                sheet.write_boolean(row, column, value)
+            elif isinstance(value, _NUMBERS) and math.isfinite(value):
+                sheet.write_number(row, column, value)
+            elif isinstance(value, str) or not pd.isna(value):
+                _write_text(sheet, row, column, str(value), plain)
 
-    def text(value: str) -> Any:
-        if len(value) > _CHARACTERS_A_CELL:
-            value = value[: _CHARACTERS_A_CELL - len(_CUT)] + _CUT
-        cell = WriteOnlyCell(sheet, xml_safe(value))
-        # The type keeps "=1+1" from running; the format keeps MARCH1 from becoming a date on edit.
-        cell.data_type, cell.number_format = "s", "@"
-        return cell
 
-    def cells(row: tuple[Any, ...]) -> Iterator[Any]:
-        for value in row:
-            if isinstance(value, float) and math.isinf(value):
-                value = str(value)
-            yield text(value) if isinstance(value, str) else None if pd.isna(value) else value
-
-    for number, name in enumerate(frame.columns, 1):
-        texts = [value for value in frame[name].head(200) if isinstance(value, str)]
-        width = min(max(map(len, [name, *texts])), 80) + 4
-        sheet.column_dimensions[get_column_letter(number)].width = max(width, 12)
-    sheet.freeze_panes = "A2"
-    sheet.auto_filter.ref = f"A1:{get_column_letter(frame.shape[1])}{len(frame) + 1}"
-    header = [text(name) for name in frame.columns]
-    for cell in header:
-        cell.font = Font(bold=True)
-    sheet.append(header)
-    for row in frame.itertuples(index=False, name=None):
-        sheet.append(list(cells(row)))
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    if len(text) > _CHARACTERS_A_CELL:
+        text = text[: _CHARACTERS_A_CELL - len(_CUT)] + _CUT
+    text = xml_safe(text)
+    if text.startswith("<r>"):  # some XlsxWriter versions take it for their own markup
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
+    else:
+        sheet.write_string(row, column, text, style)

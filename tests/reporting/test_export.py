@@ -140,3 +140,9 @@ def test_a_failed_export_leaves_things_as_they_were(results, tmp_path, monkeypat
         with pytest.raises(mirdist.InputError, match="No space left"):
             results("mate").export(tmp_path / folder)
     assert before == {file: file.is_dir() or file.read_bytes() for file in tmp_path.rglob("*")}
+
+
+def test_text_that_looks_like_a_workbooks_own_markup_stays_text():
+    texts = ["<r><t>a</t></r>", "<r></is></c></r>", "{=1+1}", "http://example.org"]
+    content = spreadsheet.workbook_bytes({"names": pd.DataFrame({"text": texts})})
+    assert list(pd.read_excel(io.BytesIO(content))["text"]) == texts
