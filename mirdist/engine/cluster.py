@@ -101,6 +101,8 @@ def _local(cores: int, processes: bool) -> Iterator[Client]:
         interrupted = True
         raise
     finally:
+        # Dask's timers that expire during the close would print an error after a good run.
+        cluster.loop.asyncio_loop.set_exception_handler(lambda loop, context: None)
         client.close()
         _close(cluster, wait=not interrupted)
 

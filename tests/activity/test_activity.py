@@ -60,7 +60,22 @@ def test_the_set_statistic_and_correlation_equal_their_plain_definitions():
 
     assert row["correlation"] == pytest.approx(correlation, rel=1e-4)
     assert row["statistic"] == pytest.approx(inflated(0.01))
-    assert row["p_value"] == pytest.approx(2 * stats.norm.sf(abs(inflated(correlation))), rel=1e-4)
+    inside[z.index == (z[inside] * np.sign(plain)).idxmax()] = False
+    without = stats.ttest_ind(z[inside], z[~inside]).statistic * np.sign(plain)
+    without *= np.sqrt((1 / 19 + 1 / 981) / ((1 + 18 * correlation) / 19 + 1 / 981))
+    assert 0 < without < abs(inflated(correlation))
+    assert row["p_value"] == pytest.approx(2 * stats.norm.sf(without), rel=1e-4)
+
+
+def test_one_changed_gene_is_no_finding_for_the_mirnas_that_target_it():
+    samples = sheet(state=["case", "control"] * 20)
+    values = noise(samples, 1000)
+    values.loc["G0999", (samples["state"] == "case").to_numpy()] -= 8
+    table = run(
+        values, samples, targets={k: [*v[:3], "G0999"] for k, v in TARGETS.items()}
+    ).activity
+    assert table["statistic"].max() < -3
+    assert table["q_value"].min() > 0.05
 
 
 def test_pairing_removes_what_subjects_differ_in():

@@ -246,3 +246,16 @@ def test_a_second_call_compiles_nothing_whatever_its_sizes(result):
         run_mate(small_study(1, n_samples=150, n_genes=900), folds=2, trees=7)
     assert not compiled.buffer
     assert [len(kernel.signatures) for kernel in kernels] == before == [1, 1]
+
+
+def test_a_brighter_class_is_named_in_the_first_line(study, result):
+    brighter = study.expression + 2.0 * (study.samples["class"] == "case")
+    first_line = run_mate(study, data=brighter).summary().splitlines()[0]
+    assert "are higher in case, so the samples may only lack normalisation" in first_line
+    assert "normalisation" not in result.summary()
+
+
+def test_leaders_that_random_sets_often_match_are_named(result):
+    leaders = result.ranking.head(10)
+    first_matched = leaders.loc[leaders["p_size"] > 0.1, "mirna"].iloc[0]
+    assert f"often score as well as '{first_matched}'" in result.summary()

@@ -91,6 +91,13 @@ def test_loose_twins_are_found_where_most_samples_have_one():
     assert list(study_of(samples, values).subjects) == [row // 2 for row in range(40)]
 
 
+def test_loose_triplicates_are_found_where_most_samples_are_in_one():
+    samples = sheet(state=["case"] * 18 + ["control"] * 18)
+    copies = {row: row - row % 3 for row in range(36) if row % 3}
+    values = repeated(noise(samples, 600), copies, 0.5)
+    assert list(study_of(samples, values).subjects) == [row // 3 for row in range(36)]
+
+
 def test_the_replicates_of_a_strong_condition_are_not_duplicates():
     samples = sheet(state=["case"] * 2 + ["control"] * 10)
     values = noise(samples)

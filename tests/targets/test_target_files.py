@@ -134,6 +134,16 @@ def test_the_samples_species_picks_the_rows(saved):
         read(mouse, saved(ROWS))
 
 
+def test_human_mirnas_tried_on_mouse_genes_are_no_mouse_targets(saved):
+    table = (
+        "miRNA,Species (miRNA),Target Gene,Species (Target Gene),Support Type\n"
+        "hsa-miR-21-5p,Homo sapiens,PTEN,Homo sapiens,Functional MTI\n"
+        "hsa-miR-21-5p,Homo sapiens,Pten,Mus musculus,Functional MTI\n"
+    )
+    with pytest.raises(InputError, match="Species mismatch: the samples are mouse"):
+        read(data_of(["Bcl2", "Pten"], "mouse"), saved(table))
+
+
 @pytest.mark.parametrize(
     ("heading", "let7", "mir124"),
     [("miR Family", "let-7-5p/98-5p", "miR-124-3p.1"), ("miRNA family", "GAGGUAG", "AAGGCAC")],

@@ -7,6 +7,7 @@ PREFIXES = {"human": "hsa", "mouse": "mmu", "rat": "rno"}
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
 _ARRAY_SUFFIX = re.compile(r"(_[sx])?_st$", re.IGNORECASE)
 ACCESSION = re.compile(r"MI(MAT)?\d{7}", re.IGNORECASE)
+SIMULATED = "sim"  # the demo's prefix, which is no species
 _NAME = re.compile(
     r"(?!pr[ei]-|anti-)(?:(?P<prefix>[a-z][a-z0-9]{2,4})[-_. ])?"
     r"(?P<kind>mir|mirna|microrna|let(?=.?7)|lin(?=-4)|lsy)[-_. ]?"
@@ -63,6 +64,7 @@ def prefix_of(name: str) -> str | None:
 def are_old(names: Collection[str]) -> bool:
     """Whether names predate miRBase 18, which replaced the stars with an arm on most names."""
     real = [name.lower() for name in names if _NAME.fullmatch(name)]
+    real = [name for name in real if prefix_of(name) != SIMULATED]
     if any(name.endswith("*") for name in real):
         return sum(name.endswith(("-5p", "-3p")) for name in real) < 0.35 * len(real)
     return len(real) >= 20 and sum(name.endswith(("-5p", "-3p")) for name in real) < 0.2 * len(real)

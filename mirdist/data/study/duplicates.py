@@ -13,7 +13,7 @@ _IDENTICAL = 0.01
 # A group's width, as a share of its distance to the nearest sample outside it. The closest
 # distinct specimens in public studies come to about 0.3.
 _CLOSE = 0.25
-# Where most samples have a twin, the study was built of repeats, and less is asked of each pair.
+# Where most samples are in groups of one size, the study was built of repeats, and less is asked.
 _CLOSE_AMONG_TWINS, _SHARE_OF_TWINS, _SAMPLES_TO_JUDGE = 0.8, 0.5, 20
 _ROWS_AT_ONCE = 1024
 
@@ -40,12 +40,11 @@ def near_duplicates(
     found = {(at, *neighbours[at, :1]) for at in np.flatnonzero(distances[:, 0] < _IDENTICAL)}
     for size in range(2, min(_LARGEST_GROUP, len(rows) // 4) + 1):
         groups = _closed_groups(neighbours, distances, size, _CLOSE)
+        loose = _closed_groups(neighbours, distances, size, _CLOSE_AMONG_TWINS)
+        covered = size * sum(not is_one_condition(group) for group in loose)
+        if len(rows) >= _SAMPLES_TO_JUDGE and covered > _SHARE_OF_TWINS * len(rows):
+            groups = np.vstack([groups, _twins(profiles) if size == 2 else loose])
         found |= {tuple(group) for group in groups if not is_one_condition(group)}
-    if len(rows) >= _SAMPLES_TO_JUDGE:
-        pairs = _closed_groups(neighbours, distances, 2, _CLOSE_AMONG_TWINS)
-        if 2 * sum(not is_one_condition(pair) for pair in pairs) > _SHARE_OF_TWINS * len(rows):
-            twins = _twins(profiles)
-            found |= {tuple(pair) for pair in twins if not is_one_condition(pair)}
     return [np.array(group) for group in sorted({tuple(sorted(group)) for group in found})]
 
 

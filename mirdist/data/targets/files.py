@@ -11,7 +11,7 @@ import pandas as pd
 
 from mirdist.data.io.files import local_file
 from mirdist.data.names.gene_ids import species_name
-from mirdist.data.names.mirna_spelling import prefix_of, spelled
+from mirdist.data.names.mirna_spelling import SIMULATED, prefix_of, spelled
 from mirdist.data.targets.columns import target_columns
 from mirdist.data.targets.gmt import is_gmt, pairs_of_dict, read_gmt
 from mirdist.data.targets.pairs import Pairs
@@ -49,7 +49,8 @@ def read_target_file(source: Any, name: str, species: str | None, evidence: str)
     notes, stated = [], None
     if columns := [column for column in ("mirna_species", "gene_species") if column in table]:
         named = [_each(table[column], lambda text: species_name(text) or "") for column in columns]
-        if present := Counter(filter(None, named[-1])):
+        agreeing = (named[0] == named[-1]) | (named[0] == "")
+        if present := Counter(filter(None, named[-1][agreeing] if agreeing.any() else named[-1])):
             stated = _chosen_species(name, present, species)
             keep = np.all([(one == stated) | (one == "") for one in named], axis=0)
             if not keep.all():
@@ -119,7 +120,10 @@ def _of_one_species(form: str, name: str, pairs: Pairs, species: str | None) -> 
     if not len(pairs):
         raise InputError(f"{name} holds no pair of a miRNA and a gene. Check that it is complete.")
     prefixes = [prefix_of((spelled(mirna, None) or [mirna])[0]) or "" for mirna in pairs.mirnas]
-    owners = ["" if _VIRUSES.fullmatch(one) else species_name(one) or "" for one in prefixes]
+    owners = [
+        "" if one == SIMULATED or _VIRUSES.fullmatch(one) else species_name(one) or ""
+        for one in prefixes
+    ]
     if not (present := Counter(filter(None, owners))):
         return TargetFile(form, pairs, None)
     species = _chosen_species(name, present, species)

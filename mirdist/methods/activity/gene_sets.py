@@ -26,6 +26,22 @@ def set_statistic(
     return difference / np.sqrt(pooled * (inflation(inside, correlation) / inside + 1 / outside))
 
 
+def set_p_values(members: sparse.csr_array, z: np.ndarray, correlation: np.ndarray) -> np.ndarray:
+    """Two-sided, and no smaller than without the set's strongest gene.
+
+    Otherwise one knocked-down gene would make a finding of every miRNA that targets it.
+    """
+    whole = set_statistic(members, z, correlation)
+    sizes, starts = np.diff(members.indptr), members.indptr[:-1]
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    strongest_first = np.lexsort((-np.sign(whole)[owners] * z[members.indices], owners))
+    others = members.copy()
+    others.data[strongest_first[starts[sizes > 1]]] = 0
+    others.eliminate_zeros()
+    without = np.sign(whole) * set_statistic(others, z, correlation)
+    return 2 * special.ndtr(-np.clip(without, 0, np.abs(whole)))
+
+
 def inflation(sizes: np.ndarray, correlation: np.ndarray | float) -> np.ndarray:
     """How much a correlation within a set multiplies the variance of its mean."""
     return 1 + (sizes - 1) * correlation

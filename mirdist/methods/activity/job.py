@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import sparse
 
 from mirdist.data.study.two_classes import Study
 from mirdist.data.targets.loading import TargetMap
@@ -15,6 +15,7 @@ from mirdist.methods.activity.gene_sets import (
     mean_correlation,
     mean_difference,
     odds_test,
+    set_p_values,
     set_statistic,
 )
 from mirdist.methods.activity.model import Model, Moderated, moderate
@@ -94,7 +95,7 @@ def conclude(question: Question, fits: list[dict[str, np.ndarray]]) -> Outcome:
     estimated = mean_correlation(np.sum([fit["sums"] for fit in fits], axis=0)[tested], sizes)
     allowed = np.fmax(estimated, FIXED_CORRELATION)
     statistic = set_statistic(members, z, FIXED_CORRELATION)
-    p_values = 2 * special.ndtr(-np.abs(set_statistic(members, z, allowed)))
+    p_values = set_p_values(members, z, allowed)
     activity = pd.DataFrame(
         {
             "mirna": question.targets.mirnas[tested],

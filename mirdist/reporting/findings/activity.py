@@ -22,8 +22,8 @@ def findings(run: Run) -> Findings:
             f"and {negative} (q <= {_SIGNIFICANT}), led by {leader['mirna']}."
         )
         first = (
-            f"Its {leader['n_targets']:,} targets are {way} in {positive}, as they would be if it "
-            f"were {activity} active there (q = {leader['q_value']:.2g})."
+            f"Its {leader['n_targets']:,} targets are on average {way} in {positive}, as they "
+            f"would be if it were {activity} active there (q = {leader['q_value']:.2g})."
         )
     else:
         headline = (
@@ -32,7 +32,7 @@ def findings(run: Run) -> Findings:
         )
         first = (
             f"The best candidate is {leader['mirna']}, whose {leader['n_targets']:,} targets are "
-            f"{way} in {positive} (q = {leader['q_value']:.2g})."
+            f"on average {way} in {positive} (q = {leader['q_value']:.2g})."
         )
     n_positive = int(samples["positive"].sum())
     details = [

@@ -9,6 +9,8 @@ from mirdist.store.run import Run
 
 _SHOWN = 10
 _TOO_EASY = 0.98
+_OFTEN = 0.1
+_ONE_WAY, _GENES_TO_JUDGE = 0.9, 100
 _LEADING_COLUMNS = [
     "rank",
     "mirna",
@@ -32,7 +34,22 @@ def findings(run: Run) -> Findings:
         details.append(f"The ranking of {len(ranking):,} miRNAs may therefore be only noise.")
     details += _significance(run, ranking, verdict.classes_differ) + _enrichment(run)
     leaders = ranking[_LEADING_COLUMNS].head(_SHOWN).dropna(axis=1, how="all")
-    return Findings(verdict.headline, details, verdict.cautions + _cautions(run, ranking), leaders)
+    cautions = verdict.cautions + _cautions(run, ranking)
+    offset = _offset(run) if verdict.classes_differ else ""
+    return Findings(verdict.headline + offset, details, cautions, leaders)
+
+
+def _offset(run: Run) -> str:
+    """Brighter arrays in one class separate it as well as any biology does."""
+    changes = run.table("genes")["log2_fold_change"]
+    share = max((changes > 0).mean(), (changes < 0).mean())
+    if len(changes) < _GENES_TO_JUDGE or share < _ONE_WAY:
+        return ""
+    way = "higher" if changes.median() > 0 else "lower"
+    return (
+        f" But {share:.0%} of the measured targets are {way} "
+        f"in {run.parameters['positive']}, so the samples may only lack normalisation."
+    )
 
 
 def _model(run: Run) -> str:
@@ -83,10 +100,17 @@ def _cautions(run: Run, ranking: pd.DataFrame) -> list[str]:
     column, sets = "score", "the targets"
     if run.parameters["null_sets"]:
         column, sets = "expected_score", "random sets of that size"
-    if (easy := int((ranking[column] >= _TOO_EASY).sum())) > len(ranking) / 10:
+    is_easy, leaders = ranking[column] >= _TOO_EASY, ranking.head(_SHOWN)
+    easy, matched = int(is_easy.sum()), leaders.loc[leaders["p_size"] > _OFTEN, "mirna"]
+    if easy > len(ranking) / 10 or (run.parameters["null_sets"] and is_easy.head(_SHOWN).any()):
         cautions.append(
             "The classes are so easy to separate that these data cannot rank miRNAs: for "
             f"{easy:,} of them, {sets} score {_TOO_EASY} or more. Try `mirdist activity`."
+        )
+    if len(matched):
+        cautions.append(
+            f"Random sets often score as well as {some(matched, 4)} (p_size over {_OFTEN}), so "
+            "their places among the first may not hold with another --seed."
         )
     if empty := run.notes["empty_folds"]:
         cautions.append(f"In {empty:,} folds no target passed the t-test; they count at chance.")

@@ -47,9 +47,13 @@ def _headline(run: Run, called: pd.DataFrame) -> str:
         basis += f" ({held:,} shown to do more than follow the conditions)"
     swapped = run.notes.get("swapped")
     by_chance = f"; swapped miRNA profiles give {swapped['modules']:.1f}" if swapped else ""
+    pairs = run.table("pairs")
+    moving = pairs.loc[
+        pairs["module"].isin(called["module"]) & pairs["associated"], "gene"
+    ].nunique()
     return (
-        f"{count} {mirnas:,} miRNA{'s' * (mirnas > 1)} to {genes:,} predicted targets that move "
-        f"{way} them, {basis}{by_chance}."
+        f"{count} {mirnas:,} miRNA{'s' * (mirnas > 1)} to {genes:,} predicted targets, {basis}"
+        f"{by_chance}. Taken alone, {moving:,} of those genes move {way} one of their miRNAs."
     )
 
 

@@ -22,6 +22,7 @@ def sentences(run: Run) -> list[str]:
         f"genes, after camera ({CAMERA}).",
         "miRNAs were ranked by the statistic at a fixed correlation of 0.01. Two-sided p-values "
         "used the larger of 0.01 and the targets' estimated correlation with a normal reference, "
+        "were no smaller than those of each set without its strongest gene, "
         f"and were corrected for the false discovery rate ({FDR}).",
         odds,
     ]
