@@ -102,7 +102,8 @@ def _local(cores: int, processes: bool) -> Iterator[Client]:
         raise
     finally:
         # Dask's timers that expire during the close would print an error after a good run.
-        cluster.loop.asyncio_loop.set_exception_handler(lambda loop, context: None)
+        loop: Any = cluster.loop
+        loop.asyncio_loop.set_exception_handler(lambda _loop, _context: None)
         client.close()
         _close(cluster, wait=not interrupted)
 

@@ -10,7 +10,7 @@ from mirdist.errors import InputError
 from mirdist.reporting.output import xml_safe
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-BLUE, RED, GREEN, ORANGE, PURPLE, SKY = SERIES = (
+BLUE, RED, *_ = SERIES = (
     "#0072B2",
     "#D55E00",
     "#009E73",
