@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from threadpoolctl import threadpool_limits
+
 from mirdist.engine.progress import Update, progress_bar
 from mirdist.engine.running import RunningStage
 from mirdist.engine.stages import Job, Returned, Shared
-from mirdist.engine.tasks import ClusterError, each, itself, one_thread
+from mirdist.engine.tasks import ClusterError, each, itself
 from mirdist.options.shared import ClusterOptions
 
 if TYPE_CHECKING:
@@ -51,7 +53,9 @@ class Engine(contextlib.ExitStack):
         from mirdist.engine.cluster import connect
         from mirdist.engine.submission import Submitter
 
-        self.enter_context(one_thread())  # thread workers share this process's BLAS
+        # Thread workers share this process's BLAS, and Dask's nannies cap their own. A task must
+        # not do this: finding the libraries deadlocks with another thread's import.
+        self.enter_context(threadpool_limits(1))
         return Submitter(self.enter_context(connect(self._options, self._holds_gil)))
 
     @cached_property

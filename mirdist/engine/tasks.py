@@ -2,12 +2,8 @@
 
 import io
 import pickle
-import sys
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
-
-from threadpoolctl import ThreadpoolController
 
 from mirdist.version import __version__
 
@@ -35,8 +31,7 @@ def execute(version: str, call: bytes, *shared: Any) -> Any:
             return shared[pid]
 
     function, args = Unpickler(io.BytesIO(call)).load()
-    with one_thread():
-        return function(*args)
+    return function(*args)
 
 
 def each(function: Callable[..., Any], shared: Sequence[Any], items: Sequence[Any]) -> list[Any]:
@@ -45,13 +40,3 @@ def each(function: Callable[..., Any], shared: Sequence[Any], items: Sequence[An
 
 def itself(value: Any) -> Any:
     return value
-
-
-def one_thread() -> Any:
-    """A context that caps BLAS and OpenMP, since the cores are already busy with tasks."""
-    return _thread_pools(len(sys.modules)).limit(limits=1)
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(_modules_loaded: int) -> ThreadpoolController:
-    return ThreadpoolController()  # slow, and only an import can change what it finds
